@@ -1,0 +1,121 @@
+/*
+ * libbelay: checkpoint and restart for one rank of a parallel job.
+ *
+ *     belay_attach(NULL, -1, -1, &b);
+ *     belay_protect(b, "grid", grid, bytes);
+ *     if (belay_restore(b, &step) == BELAY_FRESH) initialise(grid);
+ *     for (; step < steps; step++) {
+ *         if (belay_safepoint(b, step) == BELAY_STOP) exit(BELAY_EXIT_STOPPED);
+ *         advance(grid);
+ *     }
+ *     belay_detach(b);
+ *
+ * Every call returns a result of zero or more, or a negative error with a sentence in belay_error().
+ * One thread at a time may use a handle. A handle does not carry over into a forked child.
+ */
+#ifndef BELAY_H
+#define BELAY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct belay belay_t;
+
+/* Results. */
+enum {
+    BELAY_OK = 0,
+    BELAY_FRESH = 1,       /* there is no checkpoint: set up the state yourself */
+    BELAY_STOP = 2,        /* the state is saved: exit with BELAY_EXIT_STOPPED */
+    BELAY_RESTART = 3,     /* the job rolls back: call belay_restore and go on from there */
+    BELAY_INTERRUPTED = 4, /* nothing was sent or received: call belay_safepoint, then try again */
+    BELAY_TIMEOUT = 5      /* no message came in time */
+};
+
+/* Errors. */
+enum {
+    BELAY_E_INVALID = -1,     /* a bad argument, or a call out of order */
+    BELAY_E_UNREACHABLE = -2, /* no agent, coordinator or store answered in time */
+    BELAY_E_REFUSED = -3,     /* a bad token, a rank that is taken, another launch or rank count */
+    BELAY_E_MISMATCH = -4,    /* the checkpoint does not fit the protected regions or the rank count */
+    BELAY_E_LOST = -5,        /* the job has checkpoints, but none can be read whole */
+    BELAY_E_FAILED = -6,      /* the checkpoint that was waited for failed; the job may run on */
+    BELAY_E_ENDED = -7,       /* this run of the job is over, say because another rank died: exit */
+    BELAY_E_TOO_SMALL = -8,   /* the message is larger than the buffer, and stays queued */
+    BELAY_E_SYSTEM = -9       /* a system call failed, or memory ran out */
+};
+
+/* Levels for belay_wait. */
+enum {
+    BELAY_COMMITTED = 1, /* survives the loss of any one failure domain */
+    BELAY_DURABLE = 2    /* in the store and fsynced */
+};
+
+/* Flags for belay_attach_with. */
+enum {
+    BELAY_FREE = 1 /* ranks talk only over VCs, so each may capture at its own next safe point */
+};
+
+#define BELAY_ANY          (-1)
+#define BELAY_FOREVER      (-1)
+#define BELAY_EXIT_STOPPED 75
+
+/*
+ * Joins a job through this node's agent. A null job is read from BELAY_JOB; a negative rank or count from
+ * BELAY_RANK and BELAY_RANKS, or from what MPI, Slurm or torchrun put in the environment.
+ */
+int belay_attach(const char *job, int rank, int ranks, belay_t **out);
+int belay_attach_with(const char *job, int rank, int ranks, unsigned flags, belay_t **out);
+
+int belay_rank(const belay_t *);
+int belay_ranks(const belay_t *);
+
+/* Makes a region part of every checkpoint. Call it again with the same name, cheaply, to move or resize it. */
+int belay_protect(belay_t *, const char *name, void *address, size_t bytes);
+
+/*
+ * Fills the protected regions from the job's checkpoint and sets *step, which may be null, to the step at which it
+ * was taken. Returns once every rank has verified the same epoch. With no checkpoint it returns BELAY_FRESH, sets
+ * *step to 0 and leaves the regions alone.
+ */
+int belay_restore(belay_t *, int64_t *step);
+
+/* Says that the protected state is whole at this step (0 or more). Returns BELAY_OK, BELAY_STOP or BELAY_RESTART. */
+int belay_safepoint(belay_t *, int64_t step);
+
+/*
+ * A safe point that takes a checkpoint; every rank calls it, equally often. Returns as belay_safepoint does, once
+ * the rank may change its memory again. Whether the checkpoint succeeded is for belay_wait to say.
+ */
+int belay_checkpoint(belay_t *, int64_t step);
+
+/* Waits until this rank's last checkpoint is BELAY_COMMITTED or BELAY_DURABLE. */
+int belay_wait(belay_t *, int level);
+
+/*
+ * Sends a message over the VC to a rank: once, and in order. Blocks while the VC has no credit. Returns BELAY_OK,
+ * BELAY_RESTART, or in a free job BELAY_INTERRUPTED.
+ */
+int belay_send(belay_t *, int to, const void *data, size_t bytes);
+
+/*
+ * Takes the next message from rank *from, or with BELAY_ANY from any rank, and sets *from and *bytes. Waits for up
+ * to timeout_ms, or BELAY_FOREVER. Returns as belay_send does, or BELAY_TIMEOUT. BELAY_E_TOO_SMALL sets *from and
+ * *bytes too.
+ */
+int belay_recv(belay_t *, int *from, void *buffer, size_t capacity, size_t *bytes, int timeout_ms);
+
+/* Leaves the job as a finished rank and frees the handle. exit(0) does the same; any other end is a death. */
+int belay_detach(belay_t *);
+
+/* What went wrong in this thread's last failed call. */
+const char *belay_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
