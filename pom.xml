@@ -157,7 +157,7 @@
               </annotationProcessorPaths>
               <compilerArgs combine.children="append">
                 <arg>-Werror</arg>
-                <arg>-Xlint:all,-processing,-restricted,-serial,-classfile,-try</arg>
+                <arg>-Xlint:all,-path,-processing,-restricted,-serial,-classfile,-try</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
                 <arg>-J-XX:TieredStopAtLevel=1</arg>
