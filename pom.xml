@@ -34,6 +34,7 @@
 
   <properties>
     <java.version>25</java.version>
+    <skipTests>false</skipTests>
     <archunit.version>1.5.1</archunit.version>
     <error-prone.version>2.50.0</error-prone.version>
     <hash4j.version>0.31.0</hash4j.version>
@@ -91,7 +92,48 @@
   </dependencies>
 
   <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>exec-maven-plugin</artifactId>
+          <version>3.6.4</version>
+        </plugin>
+      </plugins>
+    </pluginManagement>
     <plugins>
+      <!-- A plain mvn on a fresh machine gets its system packages as make does, and not a compiler error. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <inherited>false</inherited>
+        <configuration>
+          <executable>${project.basedir}/scripts/setup</executable>
+        </configuration>
+        <executions>
+          <execution>
+            <id>build-packages</id>
+            <phase>initialize</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <commandlineArgs>build</commandlineArgs>
+            </configuration>
+          </execution>
+          <execution>
+            <id>test-packages</id>
+            <phase>test</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${skipTests}</skip>
+              <commandlineArgs>test</commandlineArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-toolchains-plugin</artifactId>
         <version>3.2.0</version>

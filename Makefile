@@ -1,0 +1,45 @@
+# Each target sets up what it needs first: see scripts/setup.
+
+MAVEN = JAVA_HOME="$$(scripts/find-jdk)" ./mvnw -B -ntp
+SOURCES = find . \( -name .git -o -name target \) -prune -o -type f
+C_FILES = $(SOURCES) -name '*.[ch]' -print0
+SCRIPTS = $(SOURCES) -perm -u+x ! -name mvnw -exec grep -IlZE '^.!.*[/ ](ba)?sh$$' {} +
+
+.PHONY: help demo test dist lint format clean
+.NOTPARALLEL:
+
+help:
+	@echo 'make demo     build, then kill a node under a running job and watch the job resume'
+	@echo 'make test     run the linters and every test'
+	@echo 'make dist     build target/belay/ and its tarball, with a Java runtime inside'
+	@echo 'make lint     check the layout of Java and C, and the shell scripts'
+	@echo 'make format   lay out Java and C'
+	@echo 'make clean    remove what was built'
+
+demo: dist
+	target/belay/bin/belay demo
+
+dist:
+	@scripts/setup jdk build
+	@echo 'Building target/belay'
+	@$(MAVEN) -q -Dquick -DskipTests -pl dist -am package
+
+test: lint
+	@scripts/setup build test
+	@find . -path '*/target/*-reports/TEST-*.xml' -delete
+	$(MAVEN) verify
+	@if grep -rl --include='TEST-*.xml' '<skipped' .; then echo 'These suites skipped tests.' >&2; exit 1; fi
+
+lint:
+	@scripts/setup jdk lint
+	$(MAVEN) -q spotless:check
+	$(C_FILES) | xargs -0 clang-format --dry-run --Werror
+	$(SCRIPTS) | xargs -0 shellcheck
+
+format:
+	@scripts/setup jdk lint
+	$(MAVEN) -q spotless:apply
+	$(C_FILES) | xargs -0 clang-format -i
+
+clean:
+	find . -name .git -prune -o -name target -type d -prune -exec rm -rf {} +
