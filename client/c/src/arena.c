@@ -1,0 +1,114 @@
+#include "arena.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { PAGE = 4096, CACHE_LINE = 64, STREAMING_FROM = 1 << 20 };
+
+/* One line of a plan. */
+struct move {
+    char *memory;
+    uint64_t arena_offset, bytes;
+};
+
+int arena_map(struct arena *arena, int descriptor) {
+    struct stat status;
+    if (fstat(descriptor, &status))
+        return -errno;
+    void *base = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, descriptor, 0);
+    if (base == MAP_FAILED)
+        return -errno;
+    *arena = (struct arena){base, (size_t)status.st_size};
+    /* The arena is sparse and as large as the pool: a core dump would fill all of it. */
+    return madvise(base, arena->bytes, MADV_DONTDUMP) || madvise(base, arena->bytes, MADV_DONTFORK) ? -errno : 0;
+}
+
+void arena_unmap(struct arena *arena) {
+    if (arena->base)
+        munmap(arena->base, arena->bytes);
+    *arena = (struct arena){0};
+}
+
+static bool within(const struct arena *arena, uint64_t offset, uint64_t bytes) {
+    return offset <= arena->bytes && bytes <= arena->bytes - offset;
+}
+
+void arena_fault_in(const struct arena *arena, struct frame *slots) {
+    uint64_t offset = (uint64_t)frame_get64(slots), bytes = (uint64_t)frame_get64(slots);
+    if (!within(arena, offset, bytes))
+        return;
+    /* Reading is enough: shared memory is mapped writable at the first fault, with its neighbours. */
+    for (uint64_t at = 0; at < bytes; at += PAGE)
+        (void)*(volatile char *)(arena->base + offset + at);
+}
+
+static bool next_move(const struct regions *regions, struct frame *plan, struct move *move) {
+    uint32_t region = (uint32_t)frame_get32(plan);
+    uint64_t offset = (uint64_t)frame_get64(plan);
+    move->arena_offset = (uint64_t)frame_get64(plan);
+    move->bytes = (uint64_t)frame_get64(plan);
+    move->memory = regions_span(regions, region, offset, move->bytes);
+    return move->memory && !plan->broken;
+}
+
+/*
+ * Copies past the cache, which spares reading the slot first and keeps the job's own data cached. memcpy does that
+ * only for one very large block, and a capture may be many blocks of a slot each.
+ */
+static void copy_streaming(char *to, const char *from, size_t bytes) {
+#ifdef __SSE2__
+    size_t head = -(uintptr_t)to % CACHE_LINE;
+    if (bytes >= head + PAGE) {
+        memcpy(to, from, head);
+        for (to += head, from += head, bytes -= head; bytes >= CACHE_LINE;
+             to += CACHE_LINE, from += CACHE_LINE, bytes -= CACHE_LINE) {
+            __builtin_prefetch(from + 8 * CACHE_LINE);
+            __m128i a = _mm_loadu_si128((const __m128i *)from), b = _mm_loadu_si128((const __m128i *)from + 1),
+                    c = _mm_loadu_si128((const __m128i *)from + 2), d = _mm_loadu_si128((const __m128i *)from + 3);
+            _mm_stream_si128((__m128i *)to, a);
+            _mm_stream_si128((__m128i *)to + 1, b);
+            _mm_stream_si128((__m128i *)to + 2, c);
+            _mm_stream_si128((__m128i *)to + 3, d);
+        }
+        _mm_sfence();
+    }
+#endif
+    memcpy(to, from, bytes);
+}
+
+int arena_copy_out(const struct arena *arena, const struct regions *regions, struct frame *plan) {
+    for (struct move move; frame_remaining(plan);) {
+        if (!next_move(regions, plan, &move) || !within(arena, move.arena_offset, move.bytes))
+            return -EPROTO;
+        if (regions->total_bytes >= STREAMING_FROM)
+            copy_streaming(arena->base + move.arena_offset, move.memory, move.bytes);
+        else
+            memcpy(arena->base + move.arena_offset, move.memory, move.bytes);
+    }
+    return 0;
+}
+
+/* Reads instead of mapping: the slots may be in any of the job's arenas, and each is needed once. */
+int arena_copy_in(const struct regions *regions, struct frame *plan) {
+    if (plan->descriptor_count != 1)
+        return -EPROTO;
+    for (struct move move; frame_remaining(plan);) {
+        if (!next_move(regions, plan, &move))
+            return -EPROTO;
+        for (uint64_t done = 0; done < move.bytes;) {
+            ssize_t got =
+                pread(plan->descriptors[0], move.memory + done, move.bytes - done, (off_t)(move.arena_offset + done));
+            if (got > 0)
+                done += (uint64_t)got;
+            else if (got == 0 || errno != EINTR)
+                return got ? -errno : -EPROTO;
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,23 @@
+/* The rank's view of its slots in the agent's pool, and the copies between them and the protected regions. */
+#ifndef BELAY_ARENA_H
+#define BELAY_ARENA_H
+
+#include "frame.h"
+#include "regions.h"
+
+struct arena {
+    char *base;
+    size_t bytes;
+};
+
+/* These return 0 or -errno. */
+int arena_map(struct arena *, int descriptor);
+int arena_copy_out(const struct arena *, const struct regions *, struct frame *plan);
+int arena_copy_in(const struct regions *, struct frame *plan);
+
+/* Enters the next slot that a MAP frame names into the page table, so that a capture takes no faults. */
+void arena_fault_in(const struct arena *, struct frame *slots);
+
+void arena_unmap(struct arena *);
+
+#endif

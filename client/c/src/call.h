@@ -1,0 +1,21 @@
+/* A call to the agent: the request goes out, and the rank does as it is told until the result comes. */
+#ifndef BELAY_CALL_H
+#define BELAY_CALL_H
+
+#include "handle.h"
+
+/* Not a public result: there is no agent now, or it went away during the call. */
+enum { CALL_NO_AGENT = -100 };
+
+/* How long a call that cannot do without the agent waits for it to come back. */
+enum { AGENT_PATIENCE_MS = 10 * 60 * 1000 };
+
+/* Clears the request. Waits up to patience_ms for a connection. Sets *value, which may be null. */
+int call(belay_t *, struct frame *request, int patience_ms, int64_t *value);
+
+/* The error that the agent turned this rank away with. */
+int call_verdict(belay_t *);
+
+void call_close_port(belay_t *);
+
+#endif

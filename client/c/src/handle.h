@@ -1,0 +1,66 @@
+/*
+ * A rank's handle. Two threads share it: the user's, which makes calls, and the link thread, which reads the socket,
+ * faults slots in and reconnects.
+ */
+#ifndef BELAY_HANDLE_H
+#define BELAY_HANDLE_H
+
+#include "arena.h"
+#include "error.h"
+#include "frame.h"
+#include "regions.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* The page that rank and agent share; the service's ControlPage is the other side. */
+struct control {
+    _Atomic int64_t step;                 /* the rank's last safe point */
+    _Alignas(64) _Atomic int64_t hold_at; /* from this step on, a safe point asks the agent what to do */
+};
+
+enum link_state {
+    LINK_JOINING, /* waiting to be admitted */
+    LINK_UP,
+    LINK_DOWN,   /* the agent is gone, and the link thread is looking for it */
+    LINK_REFUSED /* for good; the verdict says why */
+};
+
+struct belay {
+    /* Fixed once attached. */
+    struct control *control; /* the address stays; each new agent's page is mapped over it */
+    int rank, ranks;
+    char *socket_path;
+    struct frame introduction; /* the part of HELLO that never changes */
+    pthread_t thread;
+
+    /* The user's thread alone. */
+    struct regions regions;
+    int64_t checkpoint_calls;
+    bool checkpoint_missed; /* the last belay_checkpoint found no agent */
+
+    /* Held by the user's thread for a whole call, and by the link thread to swap the socket and the arena. */
+    pthread_mutex_t calling;
+    struct arena arena;
+    bool regions_known; /* to this agent */
+
+    pthread_mutex_t writing;
+    int socket;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t changed;
+    enum link_state state;
+    bool closing;
+    struct frame verdict;
+    struct frame *inbox, *inbox_last;
+    uint64_t frames_heard;
+    struct port *port; /* written by the user's thread alone, which reads it without the lock */
+
+    _Atomic uint64_t expected_bytes; /* what the agent was told to have slots ready for */
+    _Atomic uint32_t interrupt;      /* a waiting send or receive should ask the agent why */
+    _Atomic bool port_stale, messaged;
+
+    struct belay *next_open;
+};
+
+#endif

@@ -1,0 +1,78 @@
+#include "regions.h"
+
+#include "error.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const size_t REGION_MAX_BYTES = (size_t)1 << 40;
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(((const struct region *)a)->name, ((const struct region *)b)->name);
+}
+
+static void free_region(void *region) {
+    if (region)
+        free(((struct region *)region)->name);
+    free(region);
+}
+
+static struct region *add(struct regions *regions, const char *name) {
+    if (regions->count == regions->capacity) {
+        size_t capacity = 2 * regions->capacity + 16;
+        struct region **table = realloc(regions->table, capacity * sizeof *table);
+        if (!table)
+            return NULL;
+        regions->table = table;
+        regions->capacity = capacity;
+    }
+    struct region *region = calloc(1, sizeof *region);
+    if (!region || !(region->name = strdup(name)) || !tsearch(region, &regions->by_name, compare_names)) {
+        free_region(region);
+        return NULL;
+    }
+    regions->changed = true;
+    return regions->table[regions->count++] = region;
+}
+
+int regions_protect(struct regions *regions, const char *name, void *address, size_t bytes) {
+    if (!name || !*name || strlen(name) > REGION_NAME_MAX)
+        return fail(BELAY_E_INVALID, "a region's name must have 1 to %d bytes", REGION_NAME_MAX);
+    if (!address && bytes)
+        return fail(BELAY_E_INVALID, "region '%s' has %zu bytes at a null address", name, bytes);
+    if (bytes > REGION_MAX_BYTES)
+        return fail(BELAY_E_INVALID, "region '%s' has %zu bytes; the limit is 1 TiB", name, bytes);
+
+    struct region **found = tfind(&(struct region){.name = (char *)name}, &regions->by_name, compare_names);
+    if (!found && regions->count == REGIONS_MAX)
+        return fail(BELAY_E_INVALID, "cannot protect '%s': a rank may have at most %d regions", name, REGIONS_MAX);
+    struct region *region = found ? *found : add(regions, name);
+    if (!region)
+        return fail(BELAY_E_SYSTEM, "cannot protect '%s': out of memory", name);
+
+    regions->changed |= bytes != region->bytes;
+    regions->total_bytes += bytes - region->bytes;
+    region->address = address;
+    region->bytes = bytes;
+    return BELAY_OK;
+}
+
+void regions_describe(const struct regions *regions, struct frame *frame) {
+    for (size_t i = 0; i < regions->count; i++) {
+        frame_put64(frame, (int64_t)regions->table[i]->bytes);
+        frame_put_text(frame, regions->table[i]->name);
+    }
+}
+
+char *regions_span(const struct regions *regions, uint32_t region, uint64_t offset, uint64_t bytes) {
+    if (region >= regions->count)
+        return NULL;
+    const struct region *found = regions->table[region];
+    return offset < found->bytes && bytes <= found->bytes - offset ? found->address + offset : NULL;
+}
+
+void regions_free(struct regions *regions) {
+    tdestroy(regions->by_name, free_region);
+    free(regions->table);
+}
