@@ -1,0 +1,83 @@
+package dev.belay.cli;
+
+import dev.belay.cli.api.Api;
+import dev.belay.cli.api.Job;
+import dev.belay.cli.api.Node;
+import dev.belay.cli.text.Table;
+import dev.belay.cli.text.Units;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "status", description = "Show the nodes and jobs, or one job and its ranks.")
+final class StatusCommand extends ApiCommand {
+    @Parameters(arity = "0..1", paramLabel = "JOB", description = "The job to show.")
+    private @Nullable String name;
+
+    @Override
+    void run(Api api) {
+        if (name != null && json) {
+            printJson(api.document("jobs", name));
+        } else if (name != null) {
+            System.out.println(job(api.job(name)));
+        } else if (json) {
+            printJson(Api.JSON
+                    .createObjectNode()
+                    .set("nodes", api.document("nodes"))
+                    .set("jobs", api.document("jobs")));
+        } else {
+            System.out.println(nodes(api.nodes()) + "\n\n" + jobs(api.jobs()));
+        }
+    }
+
+    private static String nodes(List<Node> nodes) {
+        var table = new Table("NODE", "STATE", "DOMAIN", "FABRIC", "RANKS", "POOL", "SEEN");
+        for (Node node : nodes) {
+            String pool = Units.size(node.pool().usedBytes()) + " of "
+                    + Units.size(node.pool().limitBytes());
+            table.add(
+                    node.name(),
+                    node.state(),
+                    node.domain(),
+                    node.fabric(),
+                    node.ranks(),
+                    pool,
+                    Units.ago(node.lastSeen()));
+        }
+        return nodes.isEmpty() ? "No agent has joined." : table.toString();
+    }
+
+    private static String jobs(List<Job> jobs) {
+        var table = new Table("JOB", "STATE", "RANKS", "COMMITTED", "DURABLE");
+        for (Job job : jobs) {
+            table.add(
+                    job.name(),
+                    job.state(),
+                    job.attached() + "/" + job.ranks(),
+                    Describe.checkpoint(job.lastCommitted()),
+                    Describe.checkpoint(job.lastDurable()));
+        }
+        return jobs.isEmpty() ? "No jobs. A job appears when its first rank attaches." : table.toString();
+    }
+
+    private static String job(Job job) {
+        var facts = new Table();
+        facts.add("Job", job.name());
+        facts.add("State", job.cause() == null ? job.state() : job.state() + ": " + job.cause());
+        facts.add("Ranks", job.attached() + " of " + job.ranks() + " attached, " + job.mode());
+        facts.add("Incarnation", job.incarnation() + (job.launch() == null ? "" : ", of launch " + job.launch()));
+        facts.add("Interval", job.interval());
+        facts.add("Timeout", job.timeout());
+        facts.add("Keep", job.keep());
+        facts.add("Committed", Describe.checkpoint(job.lastCommitted()));
+        facts.add("Durable", Describe.checkpoint(job.lastDurable()));
+        if (job.restore() != null) {
+            facts.add("Restored", Describe.restore(job.restore()));
+            job.restore().skipped().forEach(why -> facts.add("Passed over", why));
+        }
+        var seats = new Table("RANK", "NODE", "PID", "STATE");
+        job.seats().forEach(seat -> seats.add(seat.rank(), seat.node(), seat.pid(), seat.state()));
+        return job.seats().isEmpty() ? facts.toString() : facts + "\n\n" + seats;
+    }
+}

@@ -1,0 +1,161 @@
+package dev.belay.cli.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** The coordinator's REST API. Every call throws {@link ApiException} if it is refused or gets no answer. */
+public final class Api {
+    public static final JsonMapper JSON = JsonMapper.builder()
+            .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
+            .build();
+
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
+    private static final Duration ANSWER_TIMEOUT = Duration.ofMinutes(2);
+    private static final HttpClient HTTP = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .connectTimeout(CONNECT_TIMEOUT)
+            .build();
+
+    private final String url;
+    private final String token;
+
+    public Api(String url, String token) {
+        this.url = url.replaceFirst("/+$", "");
+        this.token = token;
+    }
+
+    public List<Node> nodes() {
+        return List.of(as(Node[].class, document("nodes")));
+    }
+
+    public List<Job> jobs() {
+        return List.of(as(Job[].class, document("jobs")));
+    }
+
+    public Job job(String job) {
+        return as(Job.class, document("jobs", job));
+    }
+
+    /** The settings are the job's {@code name}, and any of those that {@link #updateJob} takes. */
+    public Job createJob(Map<String, ?> settings) {
+        return as(Job.class, send(request("POST", path("jobs"), settings)));
+    }
+
+    /** The settings are any of {@code mode}, {@code interval}, {@code timeout} and {@code keep}. */
+    public Job updateJob(String job, Map<String, ?> settings) {
+        return as(Job.class, send(request("PATCH", path("jobs", job), settings)));
+    }
+
+    public void deleteJob(String job) {
+        send(request("DELETE", path("jobs", job), null));
+    }
+
+    /** The job's epochs, newest first. */
+    public List<Epoch> epochs(String job) {
+        return List.of(as(Epoch[].class, document("jobs", job, "checkpoints")));
+    }
+
+    public Epoch epoch(String job, long epoch) {
+        return as(Epoch.class, document("jobs", job, "checkpoints", epoch));
+    }
+
+    /** Starts an epoch, and does not wait for it. */
+    public Epoch checkpoint(String job) {
+        return checkpoint(job, null, null);
+    }
+
+    /**
+     * Starts an epoch, and does not wait for it.
+     *
+     * @param stopAt the level at which the ranks are told to exit, or null if they are to run on
+     * @param key requests with the same key get the same epoch
+     */
+    public Epoch checkpoint(String job, @Nullable Level stopAt, @Nullable String key) {
+        var body = stopAt == null ? null : Map.of("then", "stop", "stopAt", stopAt.toString());
+        var request = request("POST", path("jobs", job, "checkpoints"), body);
+        return as(Epoch.class, send(key == null ? request : request.header("Idempotency-Key", key)));
+    }
+
+    /** Returns the epoch once it is {@linkplain Epoch#settled settled}, or as it stands after the timeout. */
+    public Epoch await(Epoch epoch, Level level, Duration timeout) {
+        String query = "?wait=" + level + "&timeout=" + timeout.toMillis() + "ms";
+        var request = request("GET", path("jobs", epoch.job(), "checkpoints", epoch.epoch()) + query, null);
+        return as(Epoch.class, send(request.timeout(timeout.plus(ANSWER_TIMEOUT))));
+    }
+
+    /** Rolls the job back to an epoch, or with null to its newest, and does not wait for it. */
+    public Job restart(String job, @Nullable Long epoch) {
+        var body = epoch == null ? null : Map.of("epoch", epoch);
+        return as(Job.class, send(request("POST", path("jobs", job, "restarts"), body)));
+    }
+
+    /** The resource at these path segments, exactly as the coordinator gives it. */
+    public JsonNode document(Object... segments) {
+        return send(request("GET", path(segments), null));
+    }
+
+    private static String path(Object... segments) {
+        var path = new StringBuilder("/api/v1");
+        for (Object segment : segments) {
+            path.append('/').append(URLEncoder.encode(segment.toString(), UTF_8).replace("+", "%20"));
+        }
+        return path.toString();
+    }
+
+    private static <T> T as(Class<T> type, JsonNode json) {
+        return JSON.treeToValue(json, type);
+    }
+
+    private HttpRequest.Builder request(String method, String path, @Nullable Object body) {
+        var request = HttpRequest.newBuilder(URI.create(url + path))
+                .timeout(ANSWER_TIMEOUT)
+                .header("Authorization", "Bearer " + token);
+        return body == null
+                ? request.method(method, BodyPublishers.noBody())
+                : request.header("Content-Type", "application/json")
+                        .method(method, BodyPublishers.ofString(JSON.writeValueAsString(body)));
+    }
+
+    private JsonNode send(HttpRequest.Builder request) {
+        HttpResponse<String> response;
+        try {
+            response = HTTP.send(request.build(), BodyHandlers.ofString());
+        } catch (IOException e) {
+            String why = e.getMessage() == null ? "no connection" : e.getMessage();
+            throw new ApiException(
+                    ApiException.UNREACHABLE,
+                    "No answer from " + url + " (" + why + "). Is `belay server` running there?",
+                    e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new ApiException(ApiException.UNREACHABLE, "Interrupted while waiting for " + url + ".", e);
+        }
+        int status = response.statusCode();
+        String strange = url + " answered with HTTP " + status + ", and not as a Belay coordinator does.";
+        try {
+            JsonNode json = JSON.readTree(response.body());
+            if (status / 100 != 2) {
+                throw new ApiException(status, json.path("detail").asString(strange), null);
+            }
+            return json;
+        } catch (JacksonException e) {
+            throw new ApiException(status, strange, e);
+        }
+    }
+}
