@@ -1,7 +1,9 @@
 package dev.belay.cli;
 
 import dev.belay.cli.text.Units;
+import java.io.Console;
 import java.time.Duration;
+import java.util.Optional;
 
 /** A bounded wait that shows its progress: on one line at a terminal, and in a log by a line for each change. */
 final class Waiting implements AutoCloseable {
@@ -10,7 +12,8 @@ final class Waiting implements AutoCloseable {
 
     private static final String CLEAR_LINE = "\r\033[K";
 
-    private final boolean terminal = System.console() != null;
+    private final boolean terminal =
+            Optional.ofNullable(System.console()).filter(Console::isTerminal).isPresent();
     private final long start = System.nanoTime();
     private final Duration timeout;
     private String shown = "";
