@@ -12,4 +12,41 @@
 
   <artifactId>belay-dataplane-native</artifactId>
   <name>Belay verbs shim</name>
+
+  <build>
+    <plugins>
+      <!-- The C code includes these headers, so a signature that differs from Java's does not compile. -->
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <compilerArgs combine.children="append">
+            <arg>-h</arg>
+            <arg>${project.build.directory}/headers</arg>
+          </compilerArgs>
+        </configuration>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.6.4</version>
+        <executions>
+          <execution>
+            <id>compile-c</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>make</executable>
+              <arguments>
+                <argument>--silent</argument>
+                <argument>ARCH=${os.arch}</argument>
+                <argument>JDK=${java.home}</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,0 +1,18 @@
+# Builds the JNI libraries into Maven's output directory. Maven runs this once javac has written the headers.
+# They are two, so that the system calls load on a machine without libibverbs.
+
+# jni.h is the same for our purposes in every JDK, and Maven itself may run on a JRE.
+JNI := $(dir $(firstword $(wildcard $(JDK)/include/jni.h /usr/lib/jvm/*/include/jni.h)))
+OUT := target/classes/dev/belay/dataplane/sys/linux-$(ARCH)
+HEADERS := $(wildcard src/main/c/*.h target/headers/*.h)
+
+CFLAGS ?= -O2 -g
+FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -Wmissing-prototypes -fPIC -shared -fvisibility=hidden \
+	-fstack-protector-strong -Wl,-z,defs,-z,relro,-z,now -Itarget/headers -isystem $(JNI) -isystem $(JNI)linux
+
+.PHONY: all
+all: $(OUT)/libbelay-sys.so
+
+$(OUT)/libbelay-sys.so: $(wildcard src/main/c/sys_*.c) $(HEADERS) Makefile
+	mkdir -p $(@D)
+	$(CC) $(FLAGS) $(CFLAGS) -o $@ $(filter %.c,$^)

@@ -1,0 +1,67 @@
+/* Sealed shared memory. */
+#include "belay_jni.h"
+#include "dev_belay_dataplane_sys_Syscalls.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+SYS(jint, memfdCreate)(JNI_ARGS, jlong name, jlong bytes) {
+    int fd = memfd_create(pointer(name), MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return -errno;
+    if (ftruncate(fd, bytes) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+        return fd;
+    int error = errno;
+    close(fd);
+    return -error;
+}
+
+SYS(jlong, sealedSize)(JNI_ARGS, jint fd) {
+    struct stat status;
+    int seals = fcntl(fd, F_GET_SEALS);
+    if (seals < 0 || fstat(fd, &status) < 0)
+        return -errno;
+    return seals & F_SEAL_SHRINK ? status.st_size : -EPERM;
+}
+
+SYS(jlong, mmap)(JNI_ARGS, jint fd, jlong bytes) {
+    void *address = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (address == MAP_FAILED)
+        return -errno;
+    /* Writing a core dump would allocate every page of a sparse mapping. */
+    madvise(address, bytes, MADV_DONTDUMP);
+    return (jlong)(uintptr_t)address;
+}
+
+SYS(jint, munmap)(JNI_ARGS, jlong address, jlong bytes) {
+    return or_errno(munmap(pointer(address), bytes));
+}
+
+SYS(jint, populate)(JNI_ARGS, jint fd, jlong base, jlong offset, jlong bytes) {
+    long page = sysconf(_SC_PAGESIZE);
+    bytes += offset % page;
+    offset -= offset % page;
+    char *start = pointer(base + offset);
+    if (TEMP_FAILURE_RETRY(madvise(start, bytes, MADV_POPULATE_WRITE)) == 0)
+        return 0;
+    /* EFAULT stands for the SIGBUS that a page which could not be allocated would have raised. */
+    if (errno != EINVAL)
+        return errno == EFAULT ? -ENOMEM : -errno;
+
+    /* Before Linux 5.14. Once the pages are allocated, touching them cannot raise SIGBUS. */
+    if (TEMP_FAILURE_RETRY(fallocate(fd, 0, offset, bytes)) < 0)
+        return -errno;
+    for (jlong at = 0; at < bytes; at += page)
+        (void)*(volatile char *)(start + at);
+    return 0;
+}
+
+SYS(jint, punchHole)(JNI_ARGS, jint fd, jlong offset, jlong bytes) {
+    return or_errno(TEMP_FAILURE_RETRY(fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, bytes)));
+}
