@@ -12,4 +12,38 @@
 
   <artifactId>belay-client</artifactId>
   <name>Belay Java client</name>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>libbelay</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>make</executable>
+              <!-- A relative path, since make cannot take one with spaces. -->
+              <commandlineArgs>-s -C ../c OUT=../java/target/native</commandlineArgs>
+            </configuration>
+          </execution>
+          <execution>
+            <id>libbelay-into-jar</id>
+            <phase>process-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>install</executable>
+              <commandlineArgs>-D -m 644 target/native/libbelay.so target/classes/dev/belay/client/linux-${os.arch}/libbelay.so</commandlineArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>
