@@ -30,11 +30,14 @@
     <module>service</module>
     <module>client/java</module>
     <module>cli</module>
+    <module>dist</module>
+    <module>src/test</module>
   </modules>
 
   <properties>
     <java.version>25</java.version>
     <skipTests>false</skipTests>
+    <tarball>belay-${project.version}-linux-${os.arch}.tar.gz</tarball>
     <archunit.version>1.5.1</archunit.version>
     <error-prone.version>2.50.0</error-prone.version>
     <hash4j.version>0.31.0</hash4j.version>

@@ -1,0 +1,152 @@
+/*
+ * A rank that does as it is told. Each command is answered with the call's result, and a number or the error.
+ *
+ *     attach FLAGS | restore | safepoint STEP | checkpoint STEP | wait LEVEL | detach     the calls of belay.h
+ *     protect NAME BYTES    protects a new, zeroed region; with a known name, in place of the old one
+ *     fill SEED             fills all regions with bytes that depend on seed, rank, name and offset
+ *     verify SEED           answers how many words differ from that
+ *     churn STEP            checkpoints, then at once overwrites every page, the last first
+ *     run STEP              from here on behaves as a job does, 200 steps a second, and takes commands between steps
+ *     step                  answers the step that a running job has reached
+ *
+ * A running job's state at step S is "fill S". It exits when told to stop, and prints "rolled back to S" once it has
+ * verified a rollback.
+ */
+#include "control.h"
+
+#include <string.h>
+#include <time.h>
+
+enum { MAX_REGIONS = 64, STEP_MS = 5, PAGE = 4096 };
+
+static struct region {
+    char name[LINE_BYTES];
+    unsigned char *bytes;
+    size_t size;
+} regions[MAX_REGIONS];
+static int region_count;
+
+static belay_t *belay;
+static int running;
+static int64_t step, next_step_ms;
+
+static int64_t now_ms(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+static int protect(const char *name, size_t size) {
+    struct region *region = regions;
+    while (region < regions + region_count && strcmp(region->name, name) != 0)
+        region++;
+    if (region == regions + region_count && ++region_count > MAX_REGIONS)
+        die("too many regions");
+    free(region->bytes);
+    strcpy(region->name, name);
+    region->size = size;
+    region->bytes = calloc(size ? size : 1, 1);
+    if (!region->bytes)
+        die("no memory for %zu bytes", size);
+    return belay_protect(belay, name, region->bytes, size);
+}
+
+/* Writes the pattern of a seed, or counts the words that differ from it. */
+static long long pattern(int64_t seed, int writing) {
+    long long wrong = 0;
+    for (struct region *region = regions; region < regions + region_count; region++) {
+        uint64_t salt = mix(mix((uint64_t)seed + 1) + (uint64_t)belay_rank(belay));
+        for (const char *letter = region->name; *letter; letter++)
+            salt = mix(salt + (uint64_t)*letter);
+        size_t whole = region->size & ~(size_t)7;
+        for (size_t at = 0; at < whole; at += 8) {
+            uint64_t word = mix(salt + at);
+            if (writing)
+                memcpy(region->bytes + at, &word, 8);
+            else
+                wrong += memcmp(region->bytes + at, &word, 8) != 0;
+        }
+        uint64_t tail = mix(salt + whole) | 1; /* never what a zeroed region holds */
+        if (writing)
+            memcpy(region->bytes + whole, &tail, region->size - whole);
+        else
+            wrong += memcmp(region->bytes + whole, &tail, region->size - whole) != 0;
+    }
+    return wrong;
+}
+
+static int churn(int64_t at_step) {
+    int result = belay_checkpoint(belay, at_step);
+    for (int i = region_count; i-- > 0;)
+        for (size_t end = regions[i].size; end > 0; end -= end < PAGE ? end : PAGE)
+            regions[i].bytes[end - 1] ^= 0xff;
+    return result;
+}
+
+static void take_step(void) {
+    pattern(step, 1);
+    int result = check(belay_safepoint(belay, step));
+    if (result == BELAY_STOP) {
+        printf("stopped at %lld\n", (long long)step);
+        exit(BELAY_EXIT_STOPPED);
+    }
+    if (result == BELAY_RESTART) {
+        if (check(belay_restore(belay, &step)) == BELAY_OK && pattern(step, 0) != 0)
+            die("the state restored for step %lld is wrong", (long long)step);
+        printf("rolled back to %lld\n", (long long)step);
+        next_step_ms = now_ms();
+        return;
+    }
+    step++;
+    /* By the clock, so that a rank that was held up catches up with the others. */
+    next_step_ms += STEP_MS;
+}
+
+static void obey(const char *line) {
+    char name[LINE_BYTES];
+    long long number = 0;
+    int result = BELAY_OK;
+    if (sscanf(line, "attach %lld", &number) == 1) {
+        result = belay_attach_with(NULL, -1, -1, (unsigned)number, &belay);
+    } else if (sscanf(line, "protect %s %lld", name, &number) == 2) {
+        result = protect(name, (size_t)number);
+    } else if (!strcmp(line, "restore\n")) {
+        result = belay_restore(belay, &step);
+        number = step;
+    } else if (sscanf(line, "safepoint %lld", &number) == 1) {
+        result = belay_safepoint(belay, number);
+    } else if (sscanf(line, "checkpoint %lld", &number) == 1) {
+        result = belay_checkpoint(belay, number);
+    } else if (sscanf(line, "churn %lld", &number) == 1) {
+        result = churn(number);
+    } else if (sscanf(line, "wait %lld", &number) == 1) {
+        result = belay_wait(belay, (int)number);
+    } else if (sscanf(line, "fill %lld", &number) == 1) {
+        pattern(number, 1);
+    } else if (sscanf(line, "verify %lld", &number) == 1) {
+        number = pattern(number, 0);
+    } else if (sscanf(line, "run %lld", &number) == 1) {
+        running = 1;
+        step = number;
+        next_step_ms = now_ms();
+    } else if (!strcmp(line, "step\n")) {
+        number = step;
+    } else if (!strcmp(line, "detach\n")) {
+        answer(belay_detach(belay), 0);
+        exit(EXIT_SUCCESS);
+    } else {
+        die("no such command: %s", line);
+    }
+    answer(result, number);
+}
+
+int main(void) {
+    control_open();
+    for (char line[LINE_BYTES];;) {
+        int64_t until_step = next_step_ms - now_ms();
+        if (control_read(line, !running ? -1 : until_step > 0 ? (int)until_step : 0))
+            obey(line);
+        else if (running)
+            take_step();
+    }
+}

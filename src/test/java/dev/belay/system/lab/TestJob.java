@@ -1,0 +1,156 @@
+package dev.belay.system.lab;
+
+import static dev.belay.system.lab.Lab.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.belay.cli.api.Api;
+import dev.belay.cli.api.Epoch;
+import dev.belay.cli.api.Job;
+import dev.belay.cli.api.Level;
+import dev.belay.cli.local.Child;
+import dev.belay.cli.local.LocalCluster;
+import dev.belay.cli.local.Server;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** A job as its operator sees it. Closing it kills its ranks and deletes it. */
+public final class TestJob implements AutoCloseable {
+    private final LocalCluster cluster;
+    private final String name;
+    private final List<Child> processes = new ArrayList<>();
+    private final Map<String, String> variables = new HashMap<>();
+    private int launches;
+
+    TestJob(LocalCluster cluster, String name) {
+        this.cluster = cluster;
+        this.name = name;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** Sets {@code mode}, {@code interval}, {@code timeout} or {@code keep}. */
+    public TestJob set(String setting, Object value) {
+        if (exists()) {
+            api().updateJob(name, Map.of(setting, value));
+        } else {
+            api().createJob(Map.of("name", name, setting, value));
+        }
+        return this;
+    }
+
+    /** Sets an environment variable for the ranks that are started from now on. */
+    public TestJob with(String variable, String value) {
+        variables.put(variable, value);
+        return this;
+    }
+
+    /** A new launch of puppets, rank {@code i} on {@code nodes[i]}, attached. */
+    public Ranks launch(Server... nodes) {
+        launches++;
+        var ranks = new Ranks(IntStream.range(0, nodes.length)
+                .mapToObj(rank -> puppet(nodes[rank], rank, nodes.length))
+                .toList());
+        ranks.succeed("attach 0");
+        return ranks;
+    }
+
+    /** A new launch of puppets with a little state, which restore it and run as a job does. */
+    public Ranks run(Server... nodes) {
+        Ranks ranks = launch(nodes).protect("state", 100_000);
+        long step = ranks.restore();
+        if (step != Ranks.FRESH) {
+            ranks.verify(step);
+        }
+        ranks.succeed("run " + Math.max(step, 0));
+        awaitState("running");
+        return ranks;
+    }
+
+    /** One more puppet of the current launch, not yet attached. */
+    public Puppet puppet(Server node, int rank, int ranks) {
+        return start(node, rank, ranks, Lab.program("puppet"));
+    }
+
+    /** One more process of the current launch. */
+    public Puppet start(Server node, int rank, int ranks, Object... command) {
+        var environment = cluster.rankEnvironment(node, name, "launch-" + launches, rank, ranks);
+        environment.putAll(variables);
+        return new Puppet(cluster, start("rank-" + rank, environment, command));
+    }
+
+    /** Any process that is to end with the job. */
+    public Child start(String role, Map<String, String> environment, Object... command) {
+        Child child = cluster.start(name + "-" + role, environment, command);
+        processes.add(child);
+        return child;
+    }
+
+    public Job status() {
+        return api().job(name);
+    }
+
+    public void awaitState(String state) {
+        eventually()
+                .ignoreExceptions()
+                .untilAsserted(
+                        () -> assertThat(status().state()).as("%s", status()).isEqualTo(state));
+    }
+
+    /** Waits until a later incarnation than this one runs. */
+    public Job awaitIncarnationAfter(long incarnation) {
+        return eventually().until(this::status, job -> job.running() && job.incarnation() > incarnation);
+    }
+
+    /** The restore of the current incarnation, once all its ranks are through it. */
+    public Job.Restore restore() {
+        awaitState("running");
+        return status().restore();
+    }
+
+    /** Takes a checkpoint by REST, which must reach the level. */
+    public Epoch checkpoint(Level level) {
+        Epoch epoch = settle(api().checkpoint(name), level);
+        assertThat(epoch.reached(level)).as("%s is %s", epoch, level).isTrue();
+        return epoch;
+    }
+
+    /** Waits until the epoch has reached the level, or never will. */
+    public Epoch settle(Epoch epoch, Level level) {
+        return api().await(epoch, level, Lab.PATIENCE);
+    }
+
+    /** Makes the job's flushes fail until the result is closed. Call it before the first. */
+    public AutoCloseable blockStore() throws IOException {
+        Path packs = Files.createFile(Files.createDirectories(storeDirectory()).resolve("packs"));
+        return () -> Files.delete(packs);
+    }
+
+    public Path storeDirectory() {
+        return cluster.store().resolve("jobs").resolve(name);
+    }
+
+    @Override
+    public void close() {
+        processes.forEach(Child::kill);
+        if (exists()) {
+            eventually().until(this::status, job -> !job.live());
+            api().deleteJob(name);
+        }
+    }
+
+    private boolean exists() {
+        return api().jobs().stream().anyMatch(job -> job.name().equals(name));
+    }
+
+    private Api api() {
+        return cluster.api();
+    }
+}
