@@ -17,7 +17,8 @@ import java.util.regex.Pattern;
 
 /** A process that a {@link LocalCluster} started. Its output goes to a log, and every wait for it is bounded. */
 public final class Child {
-    private static final Duration POLL = Duration.ofMillis(10);
+    private static final long SHORTEST_POLL_NANOS = 5_000_000;
+    private static final long LONGEST_POLL_NANOS = 200_000_000;
     private static final int TAIL_LINES = 25;
 
     private final String name;
@@ -106,7 +107,7 @@ public final class Child {
     }
 
     private <T> T await(String goal, Supplier<Optional<T>> attempt) {
-        long deadline = System.nanoTime() + patience.toNanos();
+        long start = System.nanoTime();
         while (true) {
             // Read before the attempt, so that the last words of a process still count.
             boolean wasAlive = alive();
@@ -117,10 +118,11 @@ public final class Child {
             if (!wasAlive) {
                 throw failure("exited with " + process.exitValue() + " and did not " + goal);
             }
-            if (System.nanoTime() - deadline > 0) {
+            long waited = System.nanoTime() - start;
+            if (waited > patience.toNanos()) {
                 throw failure("did not " + goal + " within " + Units.time(patience));
             }
-            LockSupport.parkNanos(POLL.toNanos());
+            LockSupport.parkNanos(Math.clamp(waited / 50, SHORTEST_POLL_NANOS, LONGEST_POLL_NANOS));
         }
     }
 

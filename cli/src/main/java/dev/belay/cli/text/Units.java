@@ -19,7 +19,7 @@ public final class Units {
             return bytes + " B";
         }
         int power = Math.min((63 - Long.numberOfLeadingZeros(bytes)) / 10, PREFIXES.length());
-        return format("%.1f %siB", bytes / Math.pow(1024, power), PREFIXES.charAt(power - 1));
+        return String.format(Locale.ROOT, "%.1f %siB", bytes / Math.pow(1024, power), PREFIXES.charAt(power - 1));
     }
 
     public static String time(Duration time) {
@@ -27,7 +27,7 @@ public final class Units {
             return time.toMillis() + " ms";
         }
         if (time.toMinutes() < 1) {
-            return format("%.1f s", time.toMillis() / 1e3);
+            return String.format(Locale.ROOT, "%.1f s", time.toMillis() / 1e3);
         }
         if (time.toHours() < 1) {
             return time.toMinutes() + " min " + time.toSecondsPart() + " s";
@@ -76,9 +76,5 @@ public final class Units {
                     case "m" -> ChronoUnit.MINUTES;
                     default -> ChronoUnit.HOURS;
                 });
-    }
-
-    private static String format(String format, Object... values) {
-        return String.format(Locale.ROOT, format, values);
     }
 }
