@@ -9,7 +9,7 @@ import java.util.List;
  *
  * @param bindAddresses sockets: one rail for each. Peers are told these addresses, so none may be a wildcard.
  * @param port sockets: the UDP and TCP port of every rail; 0 for any
- * @param devices verbs: one rail for each {@code device} or {@code device:port}; empty for all active ports
+ * @param devices verbs: the rails, as in {@code mlx5_0} or {@code mlx5_0:1}; empty for all active ports
  * @param gidAddresses verbs: a RoCE port uses the GID of one of these addresses; empty for its best GID
  * @param partitionKeyIndex verbs: the index into the port's P_Key table
  * @param serviceLevel verbs: the InfiniBand service level
@@ -67,23 +67,78 @@ public record FabricConfig(
     }
 
     public FabricConfig withKind(Kind kind) {
-        return new FabricConfig(kind, bindAddresses, port, devices, gidAddresses, partitionKeyIndex, serviceLevel, trafficClass, datagramBytes, readTimeout, readConnections);
+        return new FabricConfig(
+                kind,
+                bindAddresses,
+                port,
+                devices,
+                gidAddresses,
+                partitionKeyIndex,
+                serviceLevel,
+                trafficClass,
+                datagramBytes,
+                readTimeout,
+                readConnections);
     }
 
     public FabricConfig withSockets(List<InetAddress> bindAddresses, int port) {
-        return new FabricConfig(kind, bindAddresses, port, devices, gidAddresses, partitionKeyIndex, serviceLevel, trafficClass, datagramBytes, readTimeout, readConnections);
+        return new FabricConfig(
+                kind,
+                bindAddresses,
+                port,
+                devices,
+                gidAddresses,
+                partitionKeyIndex,
+                serviceLevel,
+                trafficClass,
+                datagramBytes,
+                readTimeout,
+                readConnections);
     }
 
     public FabricConfig withVerbs(List<String> devices, List<InetAddress> gidAddresses) {
-        return new FabricConfig(kind, bindAddresses, port, devices, gidAddresses, partitionKeyIndex, serviceLevel, trafficClass, datagramBytes, readTimeout, readConnections);
+        return new FabricConfig(
+                kind,
+                bindAddresses,
+                port,
+                devices,
+                gidAddresses,
+                partitionKeyIndex,
+                serviceLevel,
+                trafficClass,
+                datagramBytes,
+                readTimeout,
+                readConnections);
     }
 
     public FabricConfig withDatagramBytes(int datagramBytes) {
-        return new FabricConfig(kind, bindAddresses, port, devices, gidAddresses, partitionKeyIndex, serviceLevel, trafficClass, datagramBytes, readTimeout, readConnections);
+        return new FabricConfig(
+                kind,
+                bindAddresses,
+                port,
+                devices,
+                gidAddresses,
+                partitionKeyIndex,
+                serviceLevel,
+                trafficClass,
+                datagramBytes,
+                readTimeout,
+                readConnections);
     }
 
     public FabricConfig withReads(Duration readTimeout, int readConnections) {
-        return new FabricConfig(kind, bindAddresses, port, devices, gidAddresses, partitionKeyIndex, serviceLevel, trafficClass, datagramBytes, readTimeout, readConnections);
+        return new FabricConfig(
+                kind,
+                bindAddresses,
+                port,
+                devices,
+                gidAddresses,
+                partitionKeyIndex,
+                serviceLevel,
+                trafficClass,
+                datagramBytes,
+                readTimeout,
+                readConnections);
     }
 
     /** The largest datagram that this configuration allows on any link. */
