@@ -52,11 +52,12 @@ struct wait {
     bool announced;
 };
 
-/* By the ordinals of VcError.java. */
+/* From code 1 on, as in VcError.java. */
 static const char *const VC_ERRORS[] = {
     "its node does not answer",        "its node has left the cluster",
     "its agent was restarted",         "it has left the job",
     "the VC's memory was overwritten", "a large message could not be read; the agent's log says why",
+    "its agent is set to another ring size",
 };
 
 static int fail(struct port *port, int error, const char *what, int rank, const char *why) {

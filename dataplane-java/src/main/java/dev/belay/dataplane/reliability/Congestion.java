@@ -1,0 +1,47 @@
+package dev.belay.dataplane.reliability;
+
+/** How many datagrams may be in flight: slow start, then additive increase, and one decrease per round of losses. */
+final class Congestion {
+    private static final int INITIAL = 16;
+    private static final int LEAST = 2;
+
+    private final int most;
+    private int window;
+    private int threshold;
+    private int acknowledged;
+    private long decreasedAt = -1;
+
+    Congestion(int most) {
+        this.most = most;
+        window = Math.min(INITIAL, most);
+        threshold = most;
+    }
+
+    int window() {
+        return window;
+    }
+
+    /** A window that is not in use has proved nothing, and does not grow. */
+    void onAcknowledged(long sentAt, int inFlight) {
+        if (window < most
+                && sentAt > decreasedAt
+                && inFlight * 2 >= window
+                && (window < threshold || ++acknowledged >= window)) {
+            acknowledged = 0;
+            window++;
+        }
+    }
+
+    void onLoss(long sentAt, long now) {
+        if (sentAt > decreasedAt) {
+            decreasedAt = now;
+            threshold = Math.max(window * 7 / 10, Math.min(LEAST, most));
+            window = threshold;
+        }
+    }
+
+    /** Nothing gets through: start slowly again. */
+    void onBlackout() {
+        window = Math.min(LEAST, most);
+    }
+}

@@ -1,0 +1,190 @@
+package dev.belay.dataplane.transfer;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.belay.dataplane.channel.Channel;
+import dev.belay.dataplane.fabric.Fabric;
+import dev.belay.dataplane.fabric.PeerPath;
+import dev.belay.dataplane.fabric.ReadStatus;
+import dev.belay.dataplane.fabric.Region;
+import dev.belay.dataplane.stats.Counter;
+import dev.belay.dataplane.stats.Gauge;
+import dev.belay.dataplane.stats.Meters;
+import java.util.ArrayDeque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Reads offers in pieces that stripe over a channel's live rails, and moves a piece whose rail fails to another. */
+public final class Reader {
+    /** Told once, on the duty cycle, and only when nothing can write to the destination any more. */
+    public interface Outcome {
+        /** @param failure null if every byte was read */
+        void onEnd(@Nullable String failure);
+    }
+
+    /** Pieces that one offer has at a time, so that a huge one neither floods the queue nor starves the others. */
+    public static final int PIECES_PER_OFFER = 8;
+
+    private static final int PIECE_BYTES = 1 << 20;
+
+    /** Beyond one try for each rail, how often a piece is read again. */
+    private static final int RETRIES = 2;
+
+    private final Fabric fabric;
+    private final Long2ObjectHashMap<Piece> inFlight = new Long2ObjectHashMap<>();
+    /** A queue for each channel, so that a peer without room holds up no other. */
+    private final Map<Channel, ArrayDeque<Piece>> waiting = new LinkedHashMap<>();
+
+    private long tokens;
+    private int lastRail;
+
+    public Reader(Fabric fabric) {
+        this.fabric = fabric;
+    }
+
+    /** The offer's length must be positive, and fit the destination. */
+    public void read(Channel channel, Offer offer, Region destination, long offset, Outcome outcome) {
+        Job job = new Job(channel, offer, destination, offset, outcome);
+        while (job.pieces < PIECES_PER_OFFER && job.assigned < offer.length()) {
+            job.addPiece();
+        }
+    }
+
+    /** Starts the reads that the fabric has room for, and returns how many. */
+    public int pump() {
+        if (waiting.isEmpty()) {
+            return 0;
+        }
+        int started = 0;
+        for (Channel channel : List.copyOf(waiting.keySet())) {
+            ArrayDeque<Piece> queue = requireNonNull(waiting.get(channel));
+            while (!queue.isEmpty() && start(queue.getFirst())) {
+                queue.removeFirst();
+                started++;
+            }
+            if (queue.isEmpty()) {
+                waiting.remove(channel);
+            }
+        }
+        return started;
+    }
+
+    public void onRead(long token, ReadStatus status) {
+        Piece piece = requireNonNull(inFlight.remove(token));
+        Job job = piece.job;
+        Meters meters = job.channel.meters();
+        if (status == ReadStatus.OK) {
+            meters.count(Counter.READS);
+            meters.count(Counter.READ_BYTES, piece.length);
+            job.endPiece();
+            return;
+        }
+        meters.count(Counter.READ_FAILURES);
+        PeerPath path = job.channel.path();
+        if (path != null && status == ReadStatus.UNREACHABLE) {
+            job.channel.dropRail(piece.rail);
+        }
+        piece.failedRails |= 1 << piece.rail;
+        if (path == null) {
+            job.failure = "contact was lost during the read";
+        } else if (status == ReadStatus.REFUSED) {
+            job.failure = "it refused to let the memory be read";
+        } else if (++piece.failures >= path.rails() + RETRIES) {
+            job.failure = "reading from it failed " + piece.failures + " times, on every rail";
+            // Those behind it would each take as long to learn the same.
+            queue(job.channel).forEach(other -> other.job.failure = job.failure);
+        }
+        queue(job.channel).addFirst(piece);
+    }
+
+    private ArrayDeque<Piece> queue(Channel channel) {
+        return waiting.computeIfAbsent(channel, key -> new ArrayDeque<>());
+    }
+
+    /** Returns false if the piece must wait. */
+    private boolean start(Piece piece) {
+        Job job = piece.job;
+        if (job.failure == null && job.channel.isLost()) {
+            job.failure = "contact was lost before the read";
+        }
+        if (job.failure != null) {
+            job.endPiece();
+            return true;
+        }
+        PeerPath path = job.channel.path();
+        if (path == null) {
+            return false;
+        }
+        int live = job.channel.liveRails();
+        int usable = (live & ~piece.failedRails) == 0 ? live : live & ~piece.failedRails;
+        for (int tries = Integer.bitCount(usable); tries > 0; tries--) {
+            int rail = Channel.railAfter(lastRail, usable);
+            lastRail = rail;
+            long source = job.offer.address() + piece.at;
+            long target = job.offset + piece.at;
+            if (fabric.read(path, rail, source, job.offer.key(rail), job.destination, target, piece.length, tokens)) {
+                piece.rail = rail;
+                inFlight.put(tokens++, piece);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private final class Job {
+        final Channel channel;
+        final Offer offer;
+        final Region destination;
+        final long offset;
+        final Outcome outcome;
+        long assigned;
+        int pieces;
+
+        @Nullable
+        String failure;
+
+        Job(Channel channel, Offer offer, Region destination, long offset, Outcome outcome) {
+            this.channel = channel;
+            this.offer = offer;
+            this.destination = destination;
+            this.offset = offset;
+            this.outcome = outcome;
+        }
+
+        void addPiece() {
+            int length = (int) Math.min(PIECE_BYTES, offer.length() - assigned);
+            queue(channel).add(new Piece(this, assigned, length));
+            assigned += length;
+            pieces++;
+            channel.meters().level(Gauge.READ_QUEUE).add(1);
+        }
+
+        void endPiece() {
+            pieces--;
+            channel.meters().level(Gauge.READ_QUEUE).add(-1);
+            if (failure == null && assigned < offer.length()) {
+                addPiece();
+            } else if (pieces == 0) {
+                outcome.onEnd(failure);
+            }
+        }
+    }
+
+    private static final class Piece {
+        final Job job;
+        final long at;
+        final int length;
+        int rail;
+        int failedRails;
+        int failures;
+
+        Piece(Job job, long at, int length) {
+            this.job = job;
+            this.at = at;
+            this.length = length;
+        }
+    }
+}
