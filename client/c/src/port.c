@@ -304,7 +304,7 @@ static int try_receive_any(struct port *port, int *from, void *buffer, size_t ca
         uint32_t source = port->sources[at];
         int result = source < port->ranks ? try_receive(port, (int)source, buffer, capacity, bytes) : AGAIN;
         if (result != AGAIN) {
-            port->turn = at + (result != -EMSGSIZE);
+            port->turn = at + 1;
             *from = (int)source;
             return result;
         }

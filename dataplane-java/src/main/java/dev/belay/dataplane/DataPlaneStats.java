@@ -22,7 +22,7 @@ public record DataPlaneStats(
         Map<VcState, Integer> vcs,
         Map<String, PeerStats> peers) {
 
-    /** @param congestionWindow how many datagrams may be in flight to it just now */
+    /** One peer. Its congestion window is how many datagrams may be in flight to it just now. */
     public record PeerStats(
             int liveRails,
             int congestionWindow,

@@ -45,9 +45,8 @@ final class Datagram {
     private long offset;
     private int length;
 
-    @SuppressWarnings("ReferenceEquality") // equal segments may differ in size
     Datagram wrap(MemorySegment buffer, long offset, int length) {
-        if (buffer != this.buffer) {
+        if (!buffer.equals(this.buffer) || buffer.byteSize() != this.buffer.byteSize()) {
             this.buffer = buffer;
             view = buffer.asByteBuffer();
         }

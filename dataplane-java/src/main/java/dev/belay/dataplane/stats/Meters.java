@@ -7,6 +7,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The counters and levels of the agent, or of one peer; a peer's add to the agent's. */
+@SuppressWarnings("EnumOrdinal") // an EnumMap would box every count
 public final class Meters {
     private static final Counter[] COUNTERS = Counter.values();
     private static final Gauge[] GAUGES = Gauge.values();

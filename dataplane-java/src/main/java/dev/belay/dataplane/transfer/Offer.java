@@ -16,7 +16,7 @@ public final class Offer {
         address = frame.field(0);
         length = frame.field(1);
         for (int rail = 0; rail < keys.length; rail++) {
-            keys[rail] = (int) (frame.field(2 + rail / 2) >>> rail % 2 * Integer.SIZE);
+            keys[rail] = (int) (frame.field(2 + rail / 2) >>> (rail % 2 * Integer.SIZE));
         }
     }
 

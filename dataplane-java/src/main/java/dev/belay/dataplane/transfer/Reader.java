@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Reader {
     /** Told once, on the duty cycle, and only when nothing can write to the destination any more. */
     public interface Outcome {
-        /** @param failure null if every byte was read */
+        /** The failure is null if every byte was read. */
         void onEnd(@Nullable String failure);
     }
 

@@ -219,10 +219,13 @@ final class InboundVc extends Vc {
                     Lane.offset(end),
                     region -> port.router.reader.read(channel, offer, region, at, failure -> onRead(end, failure)),
                     onFailure);
-        } else if (port.router.outbound(id) instanceof OutboundVc source) {
-            source.port.block(() -> copyLane(source, at, offer.length()), copied -> onRead(end, null), onFailure);
         } else {
-            onRead(end, "the sender has left");
+            OutboundVc source = port.router.outbound(id);
+            if (source == null) {
+                onRead(end, "the sender has left");
+            } else {
+                source.port.block(() -> copyLane(source, at, offer.length()), copied -> onRead(end, null), onFailure);
+            }
         }
         return true;
     }

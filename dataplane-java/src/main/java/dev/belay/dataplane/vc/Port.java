@@ -87,12 +87,11 @@ final class Port {
         }
     }
 
-    /** Takes a sender's request to connect. Returns null if that VC has been used before. */
-    @Nullable
-    InboundVc connect(Link link, long id, int source) {
+    /** Takes a sender's request to connect. Returns false if that VC has been used before. */
+    boolean connect(Link link, long id, int source) {
         InboundVc vc = inbound(source);
         if (vc.link != null || vc.error != null) {
-            return null;
+            return false;
         }
         used = true;
         vc.link = link;
@@ -100,7 +99,7 @@ final class Port {
         if (started) {
             vc.accept();
         }
-        return vc;
+        return true;
     }
 
     InboundVc inbound(int source) {

@@ -278,8 +278,9 @@ public final class Router {
             link.send(FrameType.RESET, frame.id(), VcError.CORRUPT.code);
         } else if (frame.field(3) != limits.ringBytes()) {
             link.send(FrameType.RESET, frame.id(), VcError.RINGS_DIFFER.code);
-        } else if (port.connect(link, frame.id(), (int) source) instanceof InboundVc vc) {
-            inbound.computeIfAbsent(link, key -> new Long2ObjectHashMap<>()).put(frame.id(), vc);
+        } else if (port.connect(link, frame.id(), (int) source)) {
+            inbound.computeIfAbsent(link, key -> new Long2ObjectHashMap<>())
+                    .put(frame.id(), port.inbound((int) source));
         } else {
             link.send(FrameType.RESET, frame.id(), VcError.PEER_RESTARTED.code);
         }
