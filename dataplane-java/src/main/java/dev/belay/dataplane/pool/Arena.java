@@ -1,0 +1,80 @@
+package dev.belay.dataplane.pool;
+
+import dev.belay.dataplane.sys.SharedMemory;
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One sparse memory file whose slots are faulted in as they are needed. A mapping cannot be revoked, so an arena's
+ * pages never go to another: the pool recycles its quota, not its pages.
+ */
+public final class Arena implements AutoCloseable {
+    final ChunkPool pool;
+    final SharedMemory memory;
+    final Consumer<Slot> onReady;
+
+    // Guarded by the pool.
+    final NavigableSet<Slot> spare = new TreeSet<>(Comparator.comparingInt(Slot::index));
+    final BitSet occupied = new BitSet();
+    int taken;
+    Aim aim = Aim.NOTHING;
+    boolean closed;
+
+    /**
+     * How many slots the pool should keep faulted in for an arena, as far as its room allows.
+     *
+     * @param leastSpare spare slots to have ready
+     * @param leastTotal slots to have, taken and spare together
+     * @param mostSpare spare slots beyond this many are given up
+     */
+    public record Aim(int leastSpare, int leastTotal, int mostSpare) {
+        public static final Aim NOTHING = new Aim(0, 0, 0);
+    }
+
+    Arena(ChunkPool pool, SharedMemory memory, Consumer<Slot> onReady) {
+        this.pool = pool;
+        this.memory = memory;
+        this.onReady = onReady;
+    }
+
+    /** Valid while the arena is open or one of its slots is held. */
+    public int descriptor() {
+        return memory.descriptor();
+    }
+
+    /** All of these slots in the order of their offsets, or null if the pool has no room for them. */
+    public @Nullable List<Slot> tryTake(ChunkPool.Use use, int count) throws IOException {
+        return pool.tryTake(this, use, count);
+    }
+
+    public void aim(Aim aim) {
+        pool.aim(this, aim, false);
+    }
+
+    /** Slots that are held stay valid; the file goes with the last of them. */
+    @Override
+    public void close() {
+        pool.aim(this, Aim.NOTHING, true);
+    }
+
+    int shortfall() {
+        int wanted = Math.min(aim.mostSpare, Math.max(aim.leastSpare, aim.leastTotal - taken));
+        return wanted - spare.size();
+    }
+
+    int surplus() {
+        return spare.size() - aim.mostSpare;
+    }
+
+    int claimIndex() {
+        int index = occupied.nextClearBit(0);
+        occupied.set(index);
+        return index;
+    }
+}
