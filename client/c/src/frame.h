@@ -23,6 +23,7 @@ enum frame_type {
     FRAME_POLL = 8,
     FRAME_DETACH = 9,
     FRAME_COPIED = 10,
+    FRAME_REDIAL = 11,
     /* From the agent. */
     FRAME_RESULT = 64,
     FRAME_WELCOME = 65,

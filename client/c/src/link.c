@@ -280,8 +280,11 @@ struct frame *link_next(belay_t *b) {
     while (!b->inbox && b->state == LINK_UP) {
         uint64_t heard = b->frames_heard;
         struct timespec deadline = after(SILENCE_MS);
-        if (pthread_cond_timedwait(&b->changed, &b->lock, &deadline) && heard == b->frames_heard)
+        if (pthread_cond_timedwait(&b->changed, &b->lock, &deadline) && heard == b->frames_heard) {
+            /* Should the agent wake, it must not take this for the rank's death. */
+            link_send(b, &(struct frame){.type = FRAME_REDIAL});
             shutdown(b->socket, SHUT_RDWR);
+        }
     }
     struct frame *frame = b->inbox;
     if (frame)

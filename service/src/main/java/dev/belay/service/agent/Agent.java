@@ -1,0 +1,160 @@
+package dev.belay.service.agent;
+
+import dev.belay.service.agent.job.Contact;
+import dev.belay.service.agent.job.LocalJobs;
+import dev.belay.service.agent.rank.RankListener;
+import dev.belay.service.agent.tier.Tiers;
+import dev.belay.service.cluster.NodeReport;
+import dev.belay.service.config.BelayProperties;
+import dev.belay.service.config.Home;
+import dev.belay.service.config.OwnToken;
+import dev.belay.service.config.OwnUrl;
+import dev.belay.service.config.Role;
+import dev.belay.service.config.StartFailure;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.ApplicationArguments;
+import org.springframework.boot.ApplicationRunner;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.context.annotation.Profile;
+import org.springframework.core.env.Environment;
+import org.springframework.stereotype.Component;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Joins the cluster and opens the ranks' socket. Told to end, it first flushes what only it holds. */
+@Component
+@Profile(Role.AGENT)
+class Agent implements ApplicationRunner, SmartLifecycle {
+    /** Well within the minute after which libbelay takes a silent agent for gone. */
+    private static final Duration REASSURE_EVERY = Duration.ofSeconds(10);
+
+    private static final Duration FLUSH_POLL = Duration.ofMillis(20);
+    private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
+
+    private final BelayProperties properties;
+    private final Home home;
+    private final Tiers tiers;
+    private final Contact contact;
+    private final MeterRegistry meters;
+    private final LocalJobs jobs;
+    private final CoordinatorLink link;
+    private final ScheduledExecutorService ticker = Executors.newSingleThreadScheduledExecutor(
+            Thread.ofPlatform().name("belay-reassure").daemon().factory());
+    private volatile @Nullable RankListener ranks;
+    private volatile boolean running;
+
+    Agent(
+            BelayProperties properties,
+            Home home,
+            Tiers tiers,
+            Contact contact,
+            MeterRegistry meters,
+            OwnUrl url,
+            OwnToken token,
+            JsonMapper json,
+            Environment environment)
+            throws IOException {
+        this.properties = properties;
+        this.home = home;
+        this.tiers = tiers;
+        this.contact = contact;
+        this.meters = meters;
+        this.jobs = new LocalJobs(tiers, contact);
+        URI coordinator = environment.matchesProfiles(Role.COORDINATOR) ? null : requireCoordinator(properties);
+        String homeId = home.readOrCreate("agent-id", () -> UUID.randomUUID().toString());
+        String domain = Objects.requireNonNullElse(properties.domain(), tiers.node());
+        this.link = new CoordinatorLink(
+                new CoordinatorClient(
+                        () -> Objects.requireNonNullElseGet(coordinator, url::get), tiers.node(), token, json),
+                tiers,
+                jobs,
+                contact,
+                store -> new NodeReport.Identity(
+                        NodeReport.PROTOCOL,
+                        homeId,
+                        domain,
+                        url.get().toString(),
+                        tiers.plane().fabric(),
+                        tiers.plane().endpoint(),
+                        store));
+    }
+
+    @Override
+    public void start() {
+        running = true;
+    }
+
+    /** Runs once the web server is up, since the coordinator may be this very process. */
+    @Override
+    public void run(ApplicationArguments arguments) throws InterruptedException {
+        Path socket = Objects.requireNonNullElse(properties.socket(), home.resolve("agent.sock"));
+        link.join();
+        try {
+            ranks = RankListener.start(socket, jobs, meters);
+        } catch (IOException e) {
+            throw new StartFailure("cannot listen for ranks at " + socket + ": " + e.getMessage(), e);
+        }
+        var _ = ticker.scheduleWithFixedDelay(jobs::reassure, 0, REASSURE_EVERY.toSeconds(), TimeUnit.SECONDS);
+        LOG.info(
+                "Node {} takes ranks at {}, with a pool of {} MiB",
+                tiers.node(),
+                socket,
+                tiers.pool().usage().limitBytes() >> 20);
+    }
+
+    @Override
+    public void stop() {
+        running = false;
+        contact.leave();
+        RankListener listener = ranks;
+        if (listener != null) {
+            listener.close();
+            flush();
+        }
+        link.leave();
+        ticker.shutdown();
+    }
+
+    @Override
+    public boolean isRunning() {
+        return running;
+    }
+
+    private void flush() {
+        long start = System.nanoTime();
+        while (true) {
+            Duration waited = Duration.ofNanos(System.nanoTime() - start);
+            // An epoch that is still open after a lease is waiting for other nodes' ranks, which may take for ever.
+            boolean capturing = jobs.isCapturing() && waited.compareTo(contact.lease()) < 0;
+            if (!capturing && tiers.held().isFlushed()) {
+                return;
+            } else if (contact.isLost() || waited.compareTo(properties.flushOnExit()) > 0) {
+                LOG.error("Node {} ends with checkpoints that are not in the store", tiers.node());
+                return;
+            }
+            java.util.concurrent.locks.LockSupport.parkNanos(FLUSH_POLL.toNanos());
+        }
+    }
+
+    private static URI requireCoordinator(BelayProperties properties) {
+        URI url = properties.coordinator();
+        if (url == null
+                || url.getHost() == null
+                || !List.of("http", "https").contains(String.valueOf(url.getScheme()))) {
+            throw new StartFailure("an agent needs --coordinator with a URL, such as http://head-node:7470");
+        }
+        return url;
+    }
+}

@@ -1,0 +1,82 @@
+package dev.belay.service.agent.job;
+
+import dev.belay.service.cluster.Orders;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** What the agent knows of its line to the coordinator, and the signal that there is something to report. */
+public final class Contact {
+    private volatile Duration lease = Duration.ofSeconds(10);
+    private volatile long term;
+    private volatile long heardAt = System.nanoTime();
+    private volatile @Nullable String trouble;
+    private volatile boolean leaving;
+    private boolean news;
+
+    /** Asks for a report to be sent. */
+    public synchronized void changed() {
+        news = true;
+        notifyAll();
+    }
+
+    /** Waits for a change, or for this long. */
+    public synchronized void awaitChange(Duration patience) throws InterruptedException {
+        long deadline = System.nanoTime() + patience.toNanos();
+        for (long left; !news && (left = deadline - System.nanoTime()) > 0; ) {
+            TimeUnit.NANOSECONDS.timedWait(this, left);
+        }
+        news = false;
+    }
+
+    /** The agent is ending. Ranks that it hangs up on from now on have not died. */
+    public void leave() {
+        leaving = true;
+        changed();
+    }
+
+    public boolean isLeaving() {
+        return leaving;
+    }
+
+    public void accepted() {
+        heardAt = System.nanoTime();
+        trouble = null;
+    }
+
+    public void failed(String cause) {
+        trouble = cause;
+    }
+
+    public void learn(Orders orders) {
+        lease = orders.lease();
+        term = orders.term();
+    }
+
+    public Duration lease() {
+        return lease;
+    }
+
+    long term() {
+        return term;
+    }
+
+    /** Why the last report did not get through; null if it did. */
+    public @Nullable String trouble() {
+        return trouble;
+    }
+
+    public boolean isSilentFor(Duration duration) {
+        return System.nanoTime() - heardAt > duration.toNanos();
+    }
+
+    /** The coordinator will have given this node up. */
+    public boolean isLost() {
+        return isSilentFor(lease);
+    }
+
+    String describeLoss() {
+        return "the coordinator cannot be reached: " + Objects.requireNonNullElse(trouble, "it does not answer");
+    }
+}

@@ -1,0 +1,168 @@
+package dev.belay.service.agent.job;
+
+import dev.belay.dataplane.pool.ChunkPool;
+import dev.belay.service.agent.rank.Hello;
+import dev.belay.service.agent.rank.RankConnection;
+import dev.belay.service.agent.tier.JobMemory;
+import dev.belay.service.agent.tier.Tasks;
+import dev.belay.service.agent.tier.Tiers;
+import dev.belay.service.cluster.JobOrders;
+import dev.belay.service.cluster.JobOrders.Fate;
+import dev.belay.service.cluster.JobReport;
+import dev.belay.service.cluster.Run;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Turns a job's orders into the state of its sessions, captures and tasks, and that state into its report. */
+final class LocalJob {
+    final JobMemory memory;
+    final Tiers tiers;
+    final Contact contact;
+
+    private final Set<String> jobsWithRanks;
+    private final Tasks tasks;
+    private final Map<Long, Session> sessions = new LinkedHashMap<>();
+    private final List<Capture> captures = new ArrayList<>();
+    private long placedIncarnation;
+    private Run.Placement placement = new Run.Placement(0, Map.of());
+
+    LocalJob(JobMemory memory, Contact contact, Set<String> jobsWithRanks) {
+        this.memory = memory;
+        this.tiers = memory.tiers();
+        this.contact = contact;
+        this.jobsWithRanks = jobsWithRanks;
+        this.tasks = new Tasks(memory, contact::changed);
+    }
+
+    String name() {
+        return memory.job();
+    }
+
+    synchronized Session open(Hello hello, RankConnection connection) {
+        Session session = new Session(this, hello, connection);
+        Session earlier = sessions.get(session.id);
+        if (earlier != null) {
+            forget(earlier);
+        }
+        sessions.put(session.id, session);
+        changed();
+        return session;
+    }
+
+    /** Drops a session that the coordinator need not hear of again. */
+    synchronized void forget(Session session) {
+        sessions.remove(session.id, session);
+        session.connection.shutdown();
+        session.leaveIncarnation();
+        changed();
+    }
+
+    synchronized void apply(JobOrders orders) {
+        Run run = orders.run();
+        if (run != null && run.placement() != null && run.placement().version() != placement.version()) {
+            placement = run.placement();
+            placedIncarnation = run.member().incarnation();
+            if (sessions.values().stream().anyMatch(session -> session.isIn(placedIncarnation))) {
+                route(placedIncarnation);
+            }
+        }
+        orders.fates().forEach(this::apply);
+        for (Session session : List.copyOf(sessions.values())) {
+            JobOrders.Seat seat = orders.seats().get(session.id);
+            if (seat != null && seat.verdict() == JobOrders.Verdict.FORGET) {
+                forget(session);
+            } else if (seat != null) {
+                session.apply(seat, run);
+            }
+        }
+        tasks.apply(orders.tasks(), contact.term());
+        changed();
+    }
+
+    private void apply(Fate fate) {
+        for (Capture capture : List.copyOf(captures)) {
+            if (!capture.cut.equals(fate.cut())) {
+                continue;
+            }
+            if (!fate.state().isOpen()) {
+                close(capture);
+            } else if (fate.seal() != null) {
+                capture.seal(fate.seal().getOrDefault(capture.rank(), Map.of()));
+            }
+        }
+        sessions.values().forEach(session -> session.hear(fate));
+        tiers.held().apply(name(), fate);
+    }
+
+    /** Tells the data plane where an incarnation's ranks are, if that is known yet. */
+    synchronized void route(long incarnation) {
+        if (incarnation == placedIncarnation) {
+            tiers.plane().route(incarnation, placement.nodes(), tiers.node());
+        }
+    }
+
+    synchronized void add(Capture capture) {
+        captures.add(capture);
+    }
+
+    synchronized void close(Capture capture) {
+        if (captures.remove(capture)) {
+            capture.close();
+        }
+    }
+
+    /** Wakes whoever waits for this job's state, and has it reported. */
+    synchronized void changed() {
+        forecast();
+        notifyAll();
+        contact.changed();
+    }
+
+    /** Has the pool get ready for the next captures, at the cost of what jobs without ranks left in memory. */
+    synchronized void forecast() {
+        int wanted = 0;
+        for (Session session : sessions.values()) {
+            wanted += session.forecast();
+        }
+        var _ = sessions.isEmpty() ? jobsWithRanks.remove(name()) : jobsWithRanks.add(name());
+        Predicate<String> idle = job -> !jobsWithRanks.contains(job);
+        for (boolean evicted = true; evicted && tiers.pool().room(ChunkPool.Use.CAPTURE) < wanted; ) {
+            evicted = tiers.held().evict(idle);
+        }
+    }
+
+    synchronized JobReport report() {
+        // Read before the images, so that a replication never looks done without its result.
+        List<JobReport.Done> done = tasks.report();
+        return new JobReport(
+                name(),
+                placement.version(),
+                sessions.values().stream().map(Session::report).toList(),
+                captures.stream().map(Capture::report).toList(),
+                tiers.held().report(name()),
+                done);
+    }
+
+    synchronized void reassure() {
+        sessions.values().stream().filter(session -> session.inCall).forEach(session -> session.connection.busy());
+    }
+
+    synchronized boolean isCapturing() {
+        return !captures.isEmpty();
+    }
+
+    synchronized boolean retireIfIdle() {
+        boolean idle = sessions.isEmpty()
+                && captures.isEmpty()
+                && tasks.isIdle()
+                && tiers.held().report(name()).isEmpty();
+        if (idle) {
+            memory.close();
+        }
+        return idle;
+    }
+}

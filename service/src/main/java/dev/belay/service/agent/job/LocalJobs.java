@@ -1,0 +1,82 @@
+package dev.belay.service.agent.job;
+
+import dev.belay.service.agent.rank.Hello;
+import dev.belay.service.agent.rank.RankConnection;
+import dev.belay.service.agent.rank.RankListener;
+import dev.belay.service.agent.tier.JobMemory;
+import dev.belay.service.agent.tier.Tiers;
+import dev.belay.service.cluster.JobOrders;
+import dev.belay.service.cluster.JobReport;
+import dev.belay.service.cluster.Orders;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The jobs that have ranks, images or tasks on this node. */
+public final class LocalJobs implements RankListener.Host {
+    private static final Logger LOG = LoggerFactory.getLogger(LocalJobs.class);
+
+    private final Tiers tiers;
+    private final Contact contact;
+    private final Map<String, LocalJob> jobs = new TreeMap<>();
+    private final Set<String> withRanks = ConcurrentHashMap.newKeySet();
+
+    public LocalJobs(Tiers tiers, Contact contact) {
+        this.tiers = tiers;
+        this.contact = contact;
+    }
+
+    @Override
+    public void serve(Hello hello, RankConnection connection) throws IOException {
+        Session session;
+        synchronized (this) {
+            session = job(hello.job()).open(hello, connection);
+        }
+        new CallServer(session).serve();
+    }
+
+    public synchronized void apply(Orders orders) {
+        for (JobOrders forJob : orders.jobs()) {
+            try {
+                job(forJob.job()).apply(forJob);
+            } catch (IOException e) {
+                LOG.error("Job {} can have no memory on this node: {}", forJob.job(), e.getMessage());
+            }
+        }
+        Set<String> named = orders.jobs().stream().map(JobOrders::job).collect(Collectors.toSet());
+        jobs.forEach((name, job) -> {
+            if (!named.contains(name)) {
+                job.apply(new JobOrders(name, Map.of(), null, List.of(), List.of()));
+            }
+        });
+    }
+
+    public synchronized List<JobReport> report() {
+        jobs.values().removeIf(LocalJob::retireIfIdle);
+        return jobs.values().stream().map(LocalJob::report).toList();
+    }
+
+    /** Tells every rank that waits for a result that the agent is alive. */
+    public synchronized void reassure() {
+        jobs.values().forEach(LocalJob::reassure);
+    }
+
+    public synchronized boolean isCapturing() {
+        return jobs.values().stream().anyMatch(LocalJob::isCapturing);
+    }
+
+    private LocalJob job(String name) throws IOException {
+        LocalJob job = jobs.get(name);
+        if (job == null) {
+            job = new LocalJob(new JobMemory(tiers, name), contact, withRanks);
+            jobs.put(name, job);
+        }
+        return job;
+    }
+}

@@ -1,0 +1,174 @@
+package dev.belay.service.agent.job;
+
+import dev.belay.dataplane.vc.RankPort;
+import dev.belay.service.agent.rank.ControlPage;
+import dev.belay.service.agent.rank.Result;
+import dev.belay.service.agent.rank.Ticket;
+import dev.belay.service.checkpoint.CutId;
+import dev.belay.service.cluster.EpochState;
+import dev.belay.service.cluster.JobOrders;
+import dev.belay.service.cluster.RankReport;
+import dev.belay.service.cluster.RankReport.Phase;
+import dev.belay.service.cluster.RestorePlan;
+import dev.belay.service.cluster.Run;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A rank's part in one incarnation. Rolling back ends one membership and begins the next. */
+final class Membership {
+    final RankPort port;
+    final Hold hold = new Hold();
+
+    /** Its open captures, oldest first. */
+    final Deque<Capture> captures = new ArrayDeque<>();
+
+    /** The membership began under an earlier agent, whose VCs are gone. */
+    final boolean rejoined;
+
+    Phase phase = Phase.ATTACHED;
+    boolean started;
+    boolean messaging;
+    boolean vcFailed;
+
+    /** Set when the checkpoint could not be read: going on would be starting from scratch. */
+    @Nullable
+    Result failedRestore;
+
+    RankReport.@Nullable Verification verification;
+
+    private final LocalJob job;
+    private final RankReport.Claim claim;
+    private final RankReport.Member identity;
+    private List<Long> failedCuts = List.of();
+    private @Nullable CutId lastCut;
+    private JobOrders.@Nullable Fate lastFate;
+    private @Nullable Thread reader;
+    private long readEpoch;
+    private boolean left;
+
+    Membership(LocalJob job, RankReport.Claim claim, RankReport.Member identity, @Nullable Ticket continued)
+            throws IOException {
+        this.job = job;
+        this.claim = claim;
+        this.identity = identity;
+        this.rejoined = continued != null && continued.started();
+        this.port = job.tiers.plane().open(identity.incarnation(), claim.rank(), claim.ranks());
+        job.route(identity.incarnation());
+        if (continued != null && rejoined) {
+            started = true;
+            messaging = continued.hadMessages();
+            port.start(MemorySegment.NULL);
+        }
+    }
+
+    long id() {
+        return identity.incarnation();
+    }
+
+    Ticket ticket(long session) {
+        return new Ticket(session, identity, started, messaging);
+    }
+
+    /** Until then the agent does not know the rank's step, or has not opened its VCs. */
+    boolean mustCallIn() {
+        return phase != Phase.RUNNING;
+    }
+
+    void start(MemorySegment savedMessages) {
+        if (!started) {
+            port.start(savedMessages);
+        }
+        started = true;
+        messaging |= savedMessages.byteSize() > 0;
+        phase = Phase.RUNNING;
+    }
+
+    void follow(Run run, ControlPage control) {
+        hold.follow(run.barrier(), control);
+        run.failedCuts().stream().filter(cut -> !failedCuts.contains(cut)).forEach(port::release);
+        failedCuts = run.failedCuts();
+    }
+
+    void began(Capture capture) {
+        captures.add(capture);
+        lastCut = capture.cut;
+        lastFate = null;
+    }
+
+    void ended(Capture capture) {
+        captures.remove(capture);
+        port.release(capture.cut.serial());
+        closePortIfDone();
+    }
+
+    void hear(JobOrders.Fate fate) {
+        if (fate.cut().equals(lastCut)) {
+            lastFate = fate;
+        }
+    }
+
+    boolean hasCut() {
+        return lastCut != null;
+    }
+
+    JobOrders.@Nullable Fate lastFate() {
+        return lastFate;
+    }
+
+    /** Whether the epoch before the last capture may still be needed, and its slots with it. */
+    boolean hasUnsettledCut() {
+        return lastCut != null && (lastFate == null || lastFate.state().compareTo(EpochState.COMMITTED) < 0);
+    }
+
+    /** The calling thread reads this epoch, and is to be interrupted if that becomes pointless. */
+    void beginRead(long epoch) {
+        reader = Thread.currentThread();
+        readEpoch = epoch;
+    }
+
+    /** Returns false if the read was called off. */
+    boolean endRead() {
+        boolean wanted = reader != null;
+        reader = null;
+        var _ = Thread.interrupted();
+        return wanted;
+    }
+
+    void abandonStaleRead(boolean diverted, RestorePlan plan) {
+        if (reader != null && (diverted || !(plan instanceof RestorePlan.From from && from.epoch() == readEpoch))) {
+            reader.interrupt();
+            reader = null;
+        }
+    }
+
+    void leave() {
+        if (!left) {
+            left = true;
+            closePortIfDone();
+        }
+    }
+
+    RankReport report(long session, @Nullable Phase end) {
+        return new RankReport(
+                session,
+                claim,
+                identity,
+                Objects.requireNonNullElse(end, phase),
+                started,
+                new RankReport.Messaging(messaging, rejoined || vcFailed),
+                hold.armed(),
+                verification,
+                lastCut);
+    }
+
+    private void closePortIfDone() {
+        if (left && captures.isEmpty()) {
+            port.close();
+        }
+    }
+}

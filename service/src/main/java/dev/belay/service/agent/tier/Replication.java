@@ -1,0 +1,60 @@
+package dev.belay.service.agent.tier;
+
+import dev.belay.dataplane.pool.ChunkPool;
+import dev.belay.dataplane.pool.Slot;
+import dev.belay.service.checkpoint.ChunkRef;
+import dev.belay.service.cluster.Source;
+import dev.belay.service.cluster.Task;
+import dev.belay.service.cluster.Tier;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+
+/** Pulls other nodes' images into this node's memory, at this node's pace. A chunk that it has is not sent again. */
+record Replication(JobMemory memory, Task task) {
+    void run() throws IOException, InterruptedException {
+        for (Map.Entry<Integer, Source> image : task.images().entrySet()) {
+            ImageReader reader = new ImageReader(memory, image.getValue());
+            List<ChunkRef> chunks = reader.allChunks();
+            Pins pins = new Pins(memory);
+            try {
+                memory.tiers()
+                        .workers()
+                        .pull(chunks.size(), i -> pins.add(chunks.get(i), obtain(reader, chunks.get(i))));
+            } catch (IOException | RuntimeException e) {
+                pins.close();
+                throw e;
+            }
+            memory.tiers()
+                    .held()
+                    .hold(
+                            memory.job(),
+                            task.cut(),
+                            image.getKey(),
+                            image.getValue().image(),
+                            pins);
+        }
+    }
+
+    private Slot obtain(ImageReader reader, ChunkRef chunk) throws IOException {
+        Slot had = memory.borrow(chunk);
+        if (had != null && memory.check(chunk, had)) {
+            return had;
+        }
+        Tiers tiers = memory.tiers();
+        List<Slot> room = task.needed()
+                ? tiers.tryTake(memory.arena(), ChunkPool.Use.REPLICA, 1)
+                : memory.arena().tryTake(ChunkPool.Use.REPLICA, 1);
+        if (room == null) {
+            throw new IOException("its pool is full: give it more --memory");
+        }
+        try {
+            reader.fetcher().fetch(chunk, room.getFirst());
+        } catch (IOException | RuntimeException e) {
+            room.getFirst().release();
+            throw e;
+        }
+        tiers.meters().saved(Tier.PARTNER, chunk.length());
+        return room.getFirst();
+    }
+}

@@ -1,0 +1,94 @@
+package dev.belay.service.agent.tier;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The threads that hash, check and move chunks, so that neither a rank nor the data plane thread has to. */
+public final class Workers implements AutoCloseable {
+    /** The job owns the cores. A few hash faster than any network or store takes the result. */
+    private static final int HASHERS = Math.clamp(Runtime.getRuntime().availableProcessors() / 4, 2, 8);
+
+    private static final int FETCHERS = 32;
+    private static final int PULLS_PER_IMAGE = 8;
+
+    private final ExecutorService hashers = pool("belay-hash-", HASHERS);
+    private final ExecutorService fetchers = pool("belay-fetch-", FETCHERS);
+    private final ExecutorService pullers = Executors.newCachedThreadPool(
+            Thread.ofPlatform().name("belay-pull-", 0).daemon().factory());
+
+    interface Step {
+        void run(int index) throws IOException;
+    }
+
+    void hash(int count, Step step) throws IOException {
+        forEach(hashers, HASHERS, count, step);
+    }
+
+    void pull(int count, Step step) throws IOException {
+        forEach(pullers, PULLS_PER_IMAGE, count, step);
+    }
+
+    Executor fetchers() {
+        return fetchers;
+    }
+
+    @Override
+    public void close() {
+        List.of(hashers, fetchers, pullers).forEach(ExecutorService::shutdown);
+    }
+
+    /** Stops at the first failure, or when the caller is interrupted, but returns only when no step still runs. */
+    private static void forEach(Executor executor, int lanes, int count, Step step) throws IOException {
+        Thread caller = Thread.currentThread();
+        AtomicInteger next = new AtomicInteger();
+        AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
+        Runnable lane = () -> {
+            try {
+                for (int i; failure.get() == null && (i = next.getAndIncrement()) < count; ) {
+                    if (caller.isInterrupted()) {
+                        throw new InterruptedIOException("abandoned");
+                    }
+                    step.run(i);
+                }
+            } catch (IOException | RuntimeException e) {
+                failure.compareAndSet(null, e);
+            }
+        };
+        List<CompletableFuture<Void>> others = IntStream.range(0, count > 1 ? Math.min(lanes, count) : 0)
+                .mapToObj(_ -> CompletableFuture.runAsync(lane, executor))
+                .toList();
+        if (others.isEmpty()) {
+            lane.run();
+        }
+        others.forEach(CompletableFuture::join);
+        switch (failure.get()) {
+            case null -> {}
+            case IOException e -> throw e;
+            case Exception e -> throw new IllegalStateException(e);
+        }
+    }
+
+    private static ExecutorService pool(String name, int threads) {
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
+                threads,
+                threads,
+                1,
+                TimeUnit.MINUTES,
+                new LinkedBlockingQueue<>(),
+                Thread.ofPlatform().name(name, 0).daemon().factory());
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
+    }
+}

@@ -1,0 +1,25 @@
+package dev.belay.service.cluster;
+
+import java.util.List;
+
+/**
+ * All that an agent has and does. It is sent on every change, and as the heartbeat that renews the node's lease.
+ *
+ * @param probe the {@link Orders#probe} that the agent had acted on before it made this report
+ * @param roster the version of the {@link Orders.Roster} that it has
+ * @param leaving the agent is about to end, and should get no new replicas
+ */
+public record NodeReport(Identity identity, long probe, long roster, boolean leaving, Pool pool, List<JobReport> jobs) {
+    /** Raised when an older peer would misread reports or orders. */
+    public static final int PROTOCOL = 1;
+
+    /**
+     * @param home stays the same when this agent restarts, and tells it from another of the same name
+     * @param endpoint the data plane's addresses and key, new at every start
+     * @param store the id in the marker of the store that the agent sees; empty if it sees none
+     */
+    public record Identity(
+            int protocol, String home, String domain, String url, String fabric, String endpoint, String store) {}
+
+    public record Pool(long usedBytes, long limitBytes) {}
+}

@@ -1,0 +1,27 @@
+package dev.belay.service.cluster;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that the coordinator wants of one agent.
+ *
+ * @param version differs whenever the rest does
+ * @param probe changes when the coordinator wants a fresh report
+ * @param roster null when the agent has the current one
+ */
+public record Orders(
+        long version,
+        long term,
+        long probe,
+        Duration lease,
+        @Nullable Roster roster,
+        List<JobOrders> jobs) {
+    /** How long the coordinator keeps an agent's request for orders waiting. */
+    public static final Duration POLL_WAIT = Duration.ofSeconds(20);
+
+    /** The data plane endpoints of the live nodes. */
+    public record Roster(long version, Map<String, String> endpoints) {}
+}

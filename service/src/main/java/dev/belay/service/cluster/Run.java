@@ -1,0 +1,40 @@
+package dev.belay.service.cluster;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An incarnation, as one agent needs to know it.
+ *
+ * @param timeout the deadline of a phase
+ * @param placement null while no rank uses VCs, and when the agent has the current one
+ * @param failedCuts the newest cuts that failed while open; VCs must not wait for them
+ */
+public record Run(
+        RankReport.Member member,
+        Mode mode,
+        Duration timeout,
+        RestorePlan restore,
+        @Nullable Barrier barrier,
+        @Nullable Placement placement,
+        List<Long> failedCuts) {
+
+    public record Placement(long version, Map<Integer, String> nodes) {}
+
+    /**
+     * Something for all ranks to do at one cut.
+     *
+     * @param id the epoch's number, or for a roll-back a negative number
+     * @param step each rank acts at its first safe point at or past it. While it is null, safe points hold.
+     * @param patience how long a safe point may hold
+     */
+    public record Barrier(long id, Action action, @Nullable Long step, Duration patience) {}
+
+    public enum Action {
+        CAPTURE,
+        CAPTURE_AND_STOP,
+        ROLL_BACK
+    }
+}

@@ -1,0 +1,56 @@
+package dev.belay.service.config;
+
+import dev.belay.dataplane.Tuning;
+import dev.belay.dataplane.fabric.FabricConfig;
+import java.net.InetAddress;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
+
+/**
+ * The {@code belay.*} settings. The manual's configuration page says what each is for.
+ *
+ * @param store null for {@code store} in the home directory
+ * @param memory null for a quarter of the machine's, or of the container's
+ * @param coordinator null when this process is the coordinator too
+ */
+@ConfigurationProperties("belay")
+public record BelayProperties(
+        Path home,
+        @Nullable String token,
+        @Nullable Path socket,
+        @Nullable String store,
+        @Nullable String node,
+        @Nullable String domain,
+        @Nullable URI coordinator,
+        @Nullable InetAddress address,
+        @Nullable DataSize memory,
+        @DefaultValue("auto") FabricConfig.Kind fabric,
+        @DefaultValue List<String> devices,
+        @DefaultValue List<InetAddress> gidAddresses,
+        @DefaultValue Tuning dataplane,
+        @DefaultValue("10s") Duration lease,
+        @DefaultValue("5s") Duration pauseTimeout,
+        @DefaultValue("10m") Duration linger,
+        @DefaultValue("5m") Duration flushOnExit) {
+
+    public BelayProperties {
+        home = home.toAbsolutePath();
+        requireWithin("belay.lease", lease, Duration.ofMillis(500), Duration.ofHours(1));
+        requireWithin("belay.pause-timeout", pauseTimeout, Duration.ofMillis(100), Duration.ofHours(1));
+        requireWithin("belay.linger", linger, Duration.ZERO, Duration.ofDays(365));
+        requireWithin("belay.flush-on-exit", flushOnExit, Duration.ZERO, Duration.ofDays(1));
+    }
+
+    private static void requireWithin(String name, Duration value, Duration least, Duration most) {
+        if (value.compareTo(least) < 0 || value.compareTo(most) > 0) {
+            throw new IllegalArgumentException(name + " must be from " + Durations.format(least) + " to "
+                    + Durations.format(most) + ", not " + Durations.format(value));
+        }
+    }
+}

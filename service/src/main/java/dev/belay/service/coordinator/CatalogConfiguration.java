@@ -1,0 +1,90 @@
+package dev.belay.service.coordinator;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.belay.service.config.Home;
+import dev.belay.service.config.Role;
+import dev.belay.service.config.StartFailure;
+import dev.belay.service.store.DirectoryStore;
+import dev.belay.service.store.StoreMarker;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+import javax.sql.DataSource;
+import org.flywaydb.core.Flyway;
+import org.flywaydb.core.api.FlywayException;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Profile;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** Opens the catalog, and ties it to its store. */
+@Configuration(proxyBeanMethods = false)
+@Profile(Role.COORDINATOR)
+class CatalogConfiguration {
+    private record Cluster(long term, String storeId) {}
+
+    @Bean
+    HikariDataSource catalog(Home home) {
+        Path file = home.resolve("catalog.db");
+        HikariDataSource catalog = new HikariDataSource();
+        catalog.setJdbcUrl("jdbc:sqlite:" + file.toUri());
+        catalog.addDataSourceProperty("journal_mode", "WAL");
+        catalog.addDataSourceProperty("synchronous", "FULL");
+        catalog.addDataSourceProperty("foreign_keys", "true");
+        catalog.setMaximumPoolSize(2);
+        try {
+            // By default Flyway lets a catalog from a later release pass.
+            Flyway.configure()
+                    .dataSource(catalog)
+                    .ignoreMigrationPatterns(new String[0])
+                    .load()
+                    .migrate();
+        } catch (FlywayException e) {
+            catalog.close();
+            throw new StartFailure(
+                    "cannot open the catalog " + file + ". If a later Belay wrote it, upgrade. If it is"
+                            + " damaged, move it away, and it is rebuilt from the store. " + e.getMessage(),
+                    e);
+        }
+        return catalog;
+    }
+
+    @Bean
+    JdbcClient jdbc(DataSource catalog) {
+        return JdbcClient.create(catalog);
+    }
+
+    @Bean
+    TransactionTemplate transactions(DataSource catalog) {
+        return new TransactionTemplate(new JdbcTransactionManager(catalog));
+    }
+
+    @Bean
+    Tenure tenure(JdbcClient jdbc, DirectoryStore store, Home home) {
+        Optional<Cluster> known = jdbc.sql("SELECT term, store_id FROM cluster")
+                .query(Cluster.class)
+                .optional();
+        try {
+            Optional<StoreMarker> marker = StoreMarker.read(store);
+            if (known.isEmpty()) {
+                String id = (marker.isPresent() ? marker.get() : StoreMarker.create(store)).id();
+                jdbc.sql("INSERT INTO cluster (term, store_id) VALUES (1, ?)")
+                        .param(id)
+                        .update();
+                return new Tenure(1, id, marker.isPresent());
+            }
+            if (!marker.map(StoreMarker::id).equals(known.map(Cluster::storeId))) {
+                throw new StartFailure(
+                        "the store " + store + " is not the one that this catalog belongs to. Mount that one"
+                                + " or name it with --store; to start over with this one, delete "
+                                + home.resolve("catalog.db") + "*");
+            }
+        } catch (IOException e) {
+            throw new StartFailure("cannot open " + store.explain(e), e);
+        }
+        jdbc.sql("UPDATE cluster SET term = term + 1").update();
+        return new Tenure(known.get().term + 1, known.get().storeId, false);
+    }
+}

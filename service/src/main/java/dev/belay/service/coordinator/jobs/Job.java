@@ -1,0 +1,164 @@
+package dev.belay.service.coordinator.jobs;
+
+import dev.belay.service.checkpoint.CutId;
+import dev.belay.service.cluster.EpochState;
+import dev.belay.service.cluster.JobReport;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** All that the coordinator knows of one job. */
+final class Job {
+    /** What the catalog keeps of it, beside its incarnation and epochs. */
+    record Row(
+            Settings settings,
+            long lastEpoch,
+            long lastSequence,
+            int lastIncarnation,
+            List<Long> lineage,
+            @Nullable Long resumeFrom,
+            boolean deleting) {
+        static final Row NEW = new Row(Settings.DEFAULTS, 0, 0, 0, List.of(), null, false);
+    }
+
+    /** An incarnation that has ended, until each of its nodes has said what it had captured by then. */
+    record Closing(Incarnation incarnation, Map<String, Long> probes) {}
+
+    final String name;
+    final NavigableMap<Long, Epoch> epochs = new TreeMap<>();
+
+    /** By node, of the nodes that are up. */
+    final Map<String, JobReport> reports = new TreeMap<>();
+
+    final Claims claims = new Claims();
+    final ShelfState shelf = new ShelfState();
+
+    Settings settings;
+
+    /** The epochs that a restart may use, newest first. All others are abandoned. */
+    List<Long> lineage;
+
+    /** The epoch that an operator has picked for the next incarnation. */
+    @Nullable
+    Long resumeFrom;
+
+    boolean deleting;
+
+    /** False for a name that only agents' reports have brought up. It is neither listed nor stored. */
+    boolean exists;
+
+    /** The newest incarnation, live or not. */
+    @Nullable
+    Incarnation run;
+
+    @Nullable
+    Closing closing;
+
+    /** When the job last had a live incarnation, by {@link System#nanoTime}. */
+    long activeAt = System.nanoTime();
+
+    private final Map<CutId, Epoch> byCut = new HashMap<>();
+    private long lastEpoch;
+    private long lastSequence;
+    private int lastIncarnation;
+
+    Job(String name, Row row, boolean exists) {
+        this.name = name;
+        this.exists = exists;
+        this.settings = row.settings;
+        this.lastEpoch = row.lastEpoch;
+        this.lastSequence = row.lastSequence;
+        this.lastIncarnation = row.lastIncarnation;
+        this.lineage = row.lineage;
+        this.resumeFrom = row.resumeFrom;
+        this.deleting = row.deleting;
+    }
+
+    Row row() {
+        return new Row(settings, lastEpoch, lastSequence, lastIncarnation, lineage, resumeFrom, deleting);
+    }
+
+    @Nullable
+    Incarnation liveRun() {
+        return run != null && run.end == null ? run : null;
+    }
+
+    long nextEpochNumber() {
+        return ++lastEpoch;
+    }
+
+    int nextIncarnationNumber() {
+        return ++lastIncarnation;
+    }
+
+    long lastSequence() {
+        return lastSequence;
+    }
+
+    /** Numbers that were found outside the catalog must not be given out again. */
+    void skipPast(long epoch, int incarnation) {
+        lastEpoch = Math.max(lastEpoch, epoch);
+        lastIncarnation = Math.max(lastIncarnation, incarnation);
+    }
+
+    Epoch add(Epoch epoch) {
+        epochs.put(epoch.number, epoch);
+        byCut.put(epoch.cut, epoch);
+        return epoch;
+    }
+
+    void remove(Epoch epoch) {
+        epochs.remove(epoch.number);
+        byCut.remove(epoch.cut);
+    }
+
+    @Nullable
+    Epoch epoch(CutId cut) {
+        return byCut.get(cut);
+    }
+
+    List<Epoch> epochs(Predicate<Epoch> filter) {
+        return epochs.values().stream().filter(filter).toList();
+    }
+
+    /** Makes a checkpoint the one that the job continues from. */
+    void continueFrom(Epoch epoch) {
+        lastSequence = Math.max(lastSequence, epoch.checkpoint().label().sequence());
+        lineage = ancestry(epoch).stream().map(ancestor -> ancestor.number).toList();
+    }
+
+    /** This epoch and those of its ancestors that are still kept, newest first. */
+    List<Epoch> ancestry(Epoch epoch) {
+        return kept(Stream.concat(Stream.of(epoch.number), epoch.checkpoint().label().ancestors().stream()));
+    }
+
+    List<Epoch> lineageEpochs() {
+        return kept(lineage.stream());
+    }
+
+    Optional<Epoch> newest(EpochState level) {
+        return lineageEpochs().stream()
+                .filter(epoch -> epoch.state.hasReached(level))
+                .findFirst();
+    }
+
+    /** Whether a restore needs the epoch, or is about to. */
+    boolean isPinned(Epoch epoch) {
+        Incarnation live = liveRun();
+        Long restoring = live == null || live.started ? null : live.parent;
+        return Objects.equals(resumeFrom, epoch.number) || Objects.equals(restoring, epoch.number);
+    }
+
+    private List<Epoch> kept(Stream<Long> numbers) {
+        return numbers.map(epochs::get)
+                .filter(epoch -> epoch != null && epoch.isCheckpoint())
+                .toList();
+    }
+}

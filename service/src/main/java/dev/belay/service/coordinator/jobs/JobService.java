@@ -1,0 +1,210 @@
+package dev.belay.service.coordinator.jobs;
+
+import dev.belay.service.cluster.EpochState;
+import dev.belay.service.config.Role;
+import dev.belay.service.coordinator.Loop;
+import dev.belay.service.web.Problems;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.annotation.Profile;
+import org.springframework.stereotype.Component;
+
+/** What operators do to jobs. Each method runs on the loop, and returns once its change is in the catalog. */
+@Component
+@Profile(Role.COORDINATOR)
+class JobService {
+    private static final int MAX_KEYS_PER_EPOCH = 1000;
+    private static final Duration DELETE_PATIENCE = Duration.ofSeconds(30);
+
+    private final Loop loop;
+    private final Jobs jobs;
+
+    JobService(Loop loop, Jobs jobs) {
+        this.loop = loop;
+        this.jobs = jobs;
+    }
+
+    List<JobView> list() {
+        return loop.call(() -> jobs.all().map(job -> JobView.of(job, false)).toList());
+    }
+
+    JobView get(String name) {
+        return read(name, job -> JobView.of(job, true));
+    }
+
+    JobView create(String name, Settings settings) {
+        return loop.call(() -> {
+            Job job = jobs.named(name);
+            if (job.exists) {
+                throw Problems.conflict("job " + name + " exists");
+            }
+            job.exists = true;
+            job.settings = settings;
+            jobs.commit(job);
+            return JobView.of(job, true);
+        });
+    }
+
+    JobView update(String name, UnaryOperator<Settings> change) {
+        return change(name, job -> {
+            Settings next = change.apply(job.settings);
+            if (next.mode() != job.settings.mode() && job.liveRun() != null) {
+                throw Problems.conflict("job " + name + " is running, so its mode cannot change");
+            }
+            job.settings = next;
+            return JobView.of(job, true);
+        });
+    }
+
+    /** Returns whether the store is rid of it already. If not, it will be. */
+    boolean delete(String name) {
+        Job doomed = read(name, job -> {
+            Incarnation live = job.liveRun();
+            if (live != null && live.seats(Incarnation.SeatState.RUNNING).size() > live.missingSince.size()) {
+                throw Problems.conflict("job " + name + " is running: stop it first");
+            }
+            job.deleting = true;
+            job.run = null;
+            job.closing = null;
+            job.epochs(epoch -> !epoch.state.isGone())
+                    .forEach(epoch -> jobs.lifecycle.drop(job, epoch, "the job was deleted"));
+            jobs.commit(job);
+            return job;
+        });
+        return await(doomed, () -> !doomed.exists, DELETE_PATIENCE);
+    }
+
+    /** Joins the epoch that has yet to choose its cut, if there is one, so that any number of callers make two at most. */
+    EpochView checkpoint(String name, @Nullable EpochState stopAt, @Nullable String key) {
+        return change(name, job -> {
+            Optional<Epoch> repeated = job.epochs(epoch -> key != null && epoch.keys.contains(key)).stream()
+                    .findFirst();
+            if (repeated.isPresent()) {
+                return EpochView.of(job, repeated.get());
+            }
+            Incarnation run = running(job);
+            Epoch epoch = job.epochs(open -> open.state.compareTo(EpochState.CAPTURING) < 0).stream()
+                    .reduce((_, later) -> later)
+                    .orElseGet(() -> jobs.lifecycle.open(
+                            job,
+                            run,
+                            Epoch.Trigger.REQUEST,
+                            null,
+                            Barriers.isBusy(job, Long.MAX_VALUE) ? EpochState.QUEUED : EpochState.PAUSING));
+            if (key != null && epoch.keys.size() >= MAX_KEYS_PER_EPOCH) {
+                throw Problems.conflict(
+                        "epoch " + epoch.number + " serves " + MAX_KEYS_PER_EPOCH + " requests already");
+            }
+            Optional.ofNullable(key).ifPresent(epoch.keys::add);
+            if (stopAt != null) {
+                epoch.stopAt = epoch.stopAt == EpochState.DURABLE ? epoch.stopAt : stopAt;
+                epoch.stopPending = true;
+            }
+            epoch.unsaved = true;
+            return EpochView.of(job, epoch);
+        });
+    }
+
+    List<EpochView> epochs(String name) {
+        return read(
+                name,
+                job -> job.epochs.descendingMap().values().stream()
+                        .map(epoch -> EpochView.of(job, epoch))
+                        .toList());
+    }
+
+    /** The epoch once it has reached the level or never will, or as it stands when patience runs out. */
+    EpochView epoch(String name, long number, @Nullable EpochState level, Duration patience) {
+        Map.Entry<Job, Epoch> found = read(name, job -> Map.entry(job, epoch(job, number)));
+        Epoch epoch = found.getValue();
+        AtomicReference<@Nullable EpochView> settled = new AtomicReference<>();
+        if (level != null) {
+            // The view is taken in the turn that settles it: retention may drop the epoch in the next.
+            await(
+                    found.getKey(),
+                    () -> {
+                        boolean done = epoch.state.hasReached(level) || epoch.state.isGone();
+                        settled.set(done ? EpochView.of(found.getKey(), epoch) : null);
+                        return done;
+                    },
+                    patience);
+        }
+        return Objects.requireNonNullElseGet(settled.get(), () -> loop.call(() -> EpochView.of(found.getKey(), epoch)));
+    }
+
+    JobView restart(String name, @Nullable Long number) {
+        return change(name, job -> {
+            Incarnation live = job.liveRun();
+            if (number != null && !epoch(job, number).isCheckpoint()) {
+                throw Problems.conflict("epoch " + number + " of job " + name + " is " + epoch(job, number).state
+                        + ", so nothing can resume from it");
+            } else if (number == null && job.lineage.isEmpty()) {
+                throw Problems.conflict("job " + name + " has no checkpoint to restart from");
+            } else if (live != null
+                    && !live.seats(Incarnation.SeatState.FINISHED).isEmpty()) {
+                throw Problems.conflict("job " + name + " cannot roll back: "
+                        + live.seats(Incarnation.SeatState.FINISHED).getFirst() + " has finished");
+            }
+            job.resumeFrom = number;
+            if (live != null) {
+                live.rollBackWanted = true;
+            }
+            return JobView.of(job, true);
+        });
+    }
+
+    private <T> T read(String name, Function<Job, T> action) {
+        return loop.call(
+                () -> action.apply(jobs.find(name).orElseThrow(() -> Problems.notFound("there is no job " + name))));
+    }
+
+    private <T> T change(String name, Function<Job, T> action) {
+        return read(name, job -> {
+            if (job.deleting) {
+                throw Problems.conflict("job " + name + " is being deleted");
+            }
+            T result = action.apply(job);
+            jobs.commit(job);
+            return result;
+        });
+    }
+
+    private boolean await(Job job, BooleanSupplier condition, Duration patience) {
+        CompletableFuture<Boolean> met =
+                new CompletableFuture<Boolean>().completeOnTimeout(false, patience.toNanos(), TimeUnit.NANOSECONDS);
+        BooleanSupplier watcher =
+                () -> met.isDone() || (condition.getAsBoolean() && (met.complete(true) || met.isDone()));
+        loop.execute(() -> {
+            if (!watcher.getAsBoolean()) {
+                jobs.watch(job, watcher);
+            }
+        });
+        return met.join();
+    }
+
+    private static Incarnation running(Job job) {
+        Incarnation run = job.liveRun();
+        if (run == null) {
+            throw Problems.conflict("job " + job.name + " is not running, so there is nothing to checkpoint");
+        }
+        return run;
+    }
+
+    private static Epoch epoch(Job job, long number) {
+        Epoch epoch = job.epochs.get(number);
+        if (epoch == null) {
+            throw Problems.notFound("job " + job.name + " has no epoch " + number);
+        }
+        return epoch;
+    }
+}

@@ -1,0 +1,220 @@
+package dev.belay.service.coordinator.jobs;
+
+import dev.belay.service.cluster.JobOrders;
+import dev.belay.service.cluster.JobReport;
+import dev.belay.service.config.BelayProperties;
+import dev.belay.service.config.OwnToken;
+import dev.belay.service.config.Role;
+import dev.belay.service.coordinator.Loop;
+import dev.belay.service.coordinator.Tenure;
+import dev.belay.service.coordinator.nodes.Nodes;
+import dev.belay.service.store.DirectoryStore;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.annotation.Profile;
+import org.springframework.stereotype.Component;
+
+/** All jobs, and the giving of turns to them. Belongs to the loop. */
+@Component
+@Profile(Role.COORDINATOR)
+final class Jobs implements Nodes.Listener {
+    private static final Duration TURN_RETRY = Duration.ofSeconds(1);
+    private static final Logger LOG = LoggerFactory.getLogger(Jobs.class);
+
+    /** A job with what the turns keep about it. */
+    private static final class Entry {
+        final Job job;
+        final List<BooleanSupplier> watchers = new ArrayList<>();
+        Set<String> orderedNodes = Set.of();
+
+        @Nullable
+        Future<?> timer;
+
+        Entry(Job job) {
+            this.job = job;
+        }
+    }
+
+    final Lifecycle lifecycle;
+
+    private final Loop loop;
+    private final Nodes nodes;
+    private final JobRepository repository;
+    private final Shelves shelves;
+    private final Retaining retaining;
+    private final List<Consumer<Turn>> rules = new ArrayList<>();
+    private final NavigableMap<String, Entry> entries = new TreeMap<>();
+    private final Map<String, List<String>> jobsByNode = new HashMap<>();
+    private final Set<String> due = new LinkedHashSet<>();
+    private boolean scheduled;
+
+    Jobs(
+            Loop loop,
+            Nodes nodes,
+            JobRepository repository,
+            Tenure tenure,
+            DirectoryStore store,
+            OwnToken token,
+            BelayProperties properties,
+            MeterRegistry meters) {
+        this.loop = loop;
+        this.nodes = nodes;
+        this.repository = repository;
+        this.lifecycle = new Lifecycle(nodes, meters);
+        this.shelves = new Shelves(loop, store, tenure.term(), lifecycle, job -> wake(job.name));
+        this.retaining = new Retaining(lifecycle, properties.linger());
+        Barriers barriers = new Barriers(nodes, lifecycle, properties.pauseTimeout());
+        if (tenure.recovering()) {
+            Consumer<Turn> recovery = new Recovery(token)::apply;
+            rules.add(recovery);
+            var _ = loop.after(2 * properties.lease().toNanos(), () -> rules.remove(recovery));
+        }
+        rules.addAll(List.of(
+                new Seating(nodes, lifecycle, token, properties.lease())::apply,
+                new Restoring(lifecycle, store)::apply,
+                new Capturing(nodes, lifecycle, barriers)::apply,
+                new Protecting(nodes, lifecycle, shelves, retaining)::apply,
+                barriers::apply,
+                retaining::apply));
+        List<Job> loaded = new StartingJobs(repository, store, lifecycle, shelves).load();
+        loop.execute(() -> {
+            loaded.forEach(job -> entries.put(job.name, new Entry(job)));
+            nodes.subscribe(this);
+            clusterChanged();
+        });
+    }
+
+    Optional<Job> find(String name) {
+        return Optional.ofNullable(entries.get(name)).map(entry -> entry.job).filter(job -> job.exists);
+    }
+
+    Stream<Job> all() {
+        return entries.values().stream().map(entry -> entry.job).filter(job -> job.exists);
+    }
+
+    /** The job of this name, which need not {@link Job#exists exist}. */
+    Job named(String name) {
+        return entry(name).job;
+    }
+
+    /** Writes a caller's change to the catalog, and has the job take a turn. */
+    void commit(Job job) {
+        wake(job.name);
+        repository.save(job);
+    }
+
+    /** Runs the watcher after each turn of the job, until it returns true. */
+    void watch(Job job, BooleanSupplier watcher) {
+        entry(job.name).watchers.add(watcher);
+        wake(job.name);
+    }
+
+    @Override
+    public void reported(String node, List<JobReport> reports) {
+        for (String name : jobsByNode.getOrDefault(node, List.of())) {
+            named(name).reports.remove(node);
+            wake(name);
+        }
+        jobsByNode.compute(
+                node,
+                (_, _) -> reports.isEmpty()
+                        ? null
+                        : reports.stream().map(JobReport::job).toList());
+        for (JobReport report : reports) {
+            named(report.job()).reports.put(node, report);
+            wake(report.job());
+        }
+        // A node that had nothing to report may still have answered a probe.
+        all().filter(job -> job.closing != null).forEach(job -> wake(job.name));
+    }
+
+    @Override
+    public void clusterChanged() {
+        due.addAll(entries.keySet());
+        schedule();
+    }
+
+    private Entry entry(String name) {
+        return entries.computeIfAbsent(name, _ -> new Entry(new Job(name, Job.Row.NEW, false)));
+    }
+
+    private void wake(String name) {
+        due.add(name);
+        schedule();
+    }
+
+    /** Behind whatever the loop has queued, so that a burst of reports makes one turn. */
+    private void schedule() {
+        if (!scheduled) {
+            scheduled = true;
+            loop.execute(this::giveTurns);
+        }
+    }
+
+    private void giveTurns() {
+        scheduled = false;
+        List<Entry> now =
+                due.stream().map(entries::get).filter(Objects::nonNull).toList();
+        due.clear();
+        for (Entry entry : now) {
+            try {
+                if (nodes.isSettled()) {
+                    takeTurn(entry);
+                }
+                entry.watchers.removeIf(BooleanSupplier::getAsBoolean);
+            } catch (RuntimeException e) {
+                LOG.error("Job {} cannot move on; trying again", entry.job.name, e);
+                setTimer(entry, OptionalLong.of(TURN_RETRY.toNanos()));
+            }
+        }
+        nodes.post();
+    }
+
+    private void takeTurn(Entry entry) {
+        Job job = entry.job;
+        Turn turn = new Turn(job);
+        rules.forEach(rule -> rule.accept(turn));
+        repository.save(job);
+        shelves.tend(turn);
+        Map<String, JobOrders> orders = new OrderWriter(turn, retaining).write();
+        entry.orderedNodes.stream()
+                .filter(node -> !orders.containsKey(node))
+                .forEach(node -> nodes.order(node, job.name, null));
+        orders.forEach((node, its) -> nodes.order(node, job.name, its));
+        entry.orderedNodes = orders.keySet();
+        setTimer(entry, turn.wakeIn());
+        if (!job.exists && (job.deleting || job.reports.isEmpty())) {
+            entries.remove(job.name);
+            if (!job.reports.isEmpty()) {
+                Entry successor = entry(job.name);
+                successor.job.reports.putAll(job.reports);
+                successor.orderedNodes = entry.orderedNodes;
+            }
+        }
+    }
+
+    private void setTimer(Entry entry, OptionalLong nanos) {
+        if (entry.timer != null) {
+            entry.timer.cancel(false);
+        }
+        entry.timer = nanos.isPresent() ? loop.after(nanos.getAsLong(), () -> wake(entry.job.name)) : null;
+    }
+}

@@ -1,0 +1,178 @@
+package dev.belay.service.coordinator.jobs;
+
+import dev.belay.service.checkpoint.CutId;
+import dev.belay.service.checkpoint.Label;
+import dev.belay.service.cluster.EpochState;
+import dev.belay.service.cluster.JobOrders;
+import dev.belay.service.cluster.JobOrders.Fate;
+import dev.belay.service.cluster.JobOrders.Verdict;
+import dev.belay.service.cluster.JobReport;
+import dev.belay.service.cluster.Mode;
+import dev.belay.service.cluster.RankReport;
+import dev.belay.service.cluster.RestorePlan;
+import dev.belay.service.cluster.Run;
+import dev.belay.service.cluster.Source;
+import dev.belay.service.cluster.Task;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Puts a job's state, after a turn, into orders for each of its nodes. */
+final class OrderWriter {
+    private static final int FAILED_CUTS_TOLD = 16;
+
+    private final Turn turn;
+    private final Job job;
+    private final Retaining retaining;
+    private final Map<String, List<Task>> tasks = new HashMap<>();
+    private final Map<CutId, Fate> fates = new HashMap<>();
+    private final List<Long> failedCuts;
+
+    OrderWriter(Turn turn, Retaining retaining) {
+        this.turn = turn;
+        this.job = turn.job;
+        this.retaining = retaining;
+        this.failedCuts = job.epochs.descendingMap().values().stream()
+                .filter(epoch ->
+                        epoch.state == EpochState.FAILED && job.run != null && epoch.cut.incarnation() == job.run.id())
+                .limit(FAILED_CUTS_TOLD)
+                .map(epoch -> epoch.cut.serial())
+                .toList();
+        for (Epoch epoch : job.epochs.values()) {
+            for (Copies.Assignment assignment : epoch.copies.assignments) {
+                Map<Integer, Source> images = new TreeMap<>();
+                assignment.ranks().forEach(rank -> images.put(rank, turn.source(epoch, rank)));
+                tasks.computeIfAbsent(assignment.node(), _ -> new ArrayList<>())
+                        .add(new Task(
+                                assignment.id(),
+                                assignment.to(),
+                                epoch.cut,
+                                images,
+                                epoch.state != EpochState.DURABLE));
+            }
+        }
+    }
+
+    /** By node. */
+    Map<String, JobOrders> write() {
+        Map<String, JobOrders> orders = new HashMap<>();
+        tasks.forEach((node, its) -> orders.put(node, new JobOrders(job.name, Map.of(), null, List.of(), its)));
+        job.reports.forEach((node, report) -> orders.put(node, write(node, report)));
+        return orders;
+    }
+
+    private JobOrders write(String node, JobReport report) {
+        Map<Long, JobOrders.Seat> seats = new HashMap<>();
+        report.ranks().forEach(rank -> seat(rank).ifPresent(seat -> seats.put(rank.session(), seat)));
+        List<Fate> cuts = Stream.of(
+                        report.captures().stream().map(JobReport.Capture::cut),
+                        report.held().stream().map(JobReport.Held::cut),
+                        report.ranks().stream().flatMap(rank -> Stream.ofNullable(rank.lastCut())))
+                .flatMap(Function.identity())
+                .distinct()
+                .map(cut -> fate(cut, report))
+                .toList();
+        Incarnation run = seats.containsValue(JobOrders.Seat.ADMITTED) ? job.run : null;
+        return new JobOrders(
+                job.name, seats, run == null ? null : run(run, report), cuts, tasks.getOrDefault(node, List.of()));
+    }
+
+    /** Empty while a claim is undecided. */
+    private Optional<JobOrders.Seat> seat(RankReport rank) {
+        Incarnation run = job.run;
+        boolean seated = run != null && run.isSeated(rank);
+        Incarnation.End end = run == null ? null : run.end;
+        if (rank.phase().isOver()) {
+            // What a finished rank has sent must still reach the others.
+            return seated && end == null ? Optional.empty() : verdict(Verdict.FORGET, "the rank has gone");
+        } else if (job.claims.refused.containsKey(rank.session())) {
+            return Optional.ofNullable(job.claims.refused.get(rank.session()));
+        } else if (run == null || !seated) {
+            return rank.member() == null
+                    ? Optional.empty()
+                    : verdict(
+                            Verdict.ENDED,
+                            "incarnation " + rank.member().number() + " of job " + job.name
+                                    + " is over, and this process has no part in a later one");
+        } else if (end == null || (end.kind() == Incarnation.EndKind.FAILED && run.identity.mode() == Mode.FREE)) {
+            return run.parent == null && rank.member() == null
+                    ? Optional.empty()
+                    : Optional.of(JobOrders.Seat.ADMITTED);
+        }
+        return verdict(
+                end.kind() == Incarnation.EndKind.STOPPED ? Verdict.STOP : Verdict.ENDED,
+                "job " + job.name + " has ended, because " + end.cause() + ": launch it again to resume");
+    }
+
+    private static Optional<JobOrders.Seat> verdict(Verdict verdict, String reason) {
+        return Optional.of(new JobOrders.Seat(verdict, reason));
+    }
+
+    private Run run(Incarnation run, JobReport report) {
+        boolean unplaced =
+                run.messaging && report.placement() != run.placement().version();
+        return new Run(
+                new RankReport.Member(run.id(), run.identity.number()),
+                run.identity.mode(),
+                job.settings.timeout(),
+                plan(run, report),
+                run.barrier,
+                unplaced ? run.placement() : null,
+                failedCuts);
+    }
+
+    private RestorePlan plan(Incarnation run, JobReport report) {
+        if (run.impossible != null) {
+            return run.impossible;
+        } else if (Objects.equals(run.parent, Incarnation.NO_PARENT)) {
+            return new RestorePlan.Fresh();
+        }
+        // The ranks of a failed incarnation wait for the next instead of restoring.
+        Epoch parent = run.parent == null || run.end != null || run.started ? null : job.epochs.get(run.parent);
+        if (parent == null || !parent.isCheckpoint()) {
+            return new RestorePlan.Undecided();
+        }
+        Map<Integer, Source> sources = new TreeMap<>();
+        report.ranks().stream()
+                .filter(rank -> run.isSeated(rank) && rank.claim().rank() < parent.identity.ranks())
+                .forEach(rank -> sources.put(
+                        rank.claim().rank(), turn.source(parent, rank.claim().rank())));
+        return new RestorePlan.From(
+                parent.number,
+                parent.identity.ranks(),
+                sources,
+                run.restored != null,
+                List.copyOf(run.rejected.values()));
+    }
+
+    private Fate fate(CutId cut, JobReport report) {
+        Epoch epoch = job.epoch(cut);
+        if (epoch == null) {
+            return new Fate(cut, 0, EpochState.FAILED, "its incarnation had ended", null, false, null, null);
+        }
+        Map<Integer, Map<Integer, Long>> owed = epoch.owed;
+        if (owed == null) {
+            return fates.computeIfAbsent(cut, _ -> {
+                Label label = epoch.isCheckpoint() ? epoch.checkpoint().label() : null;
+                return new Fate(
+                        cut,
+                        epoch.number,
+                        epoch.state,
+                        epoch.cause,
+                        epoch.blocked(),
+                        retaining.staysInMemory(turn, epoch),
+                        label,
+                        null);
+            });
+        }
+        Map<Integer, Map<Integer, Long>> seal = new TreeMap<>();
+        report.captures().forEach(capture -> seal.compute(capture.rank(), (rank, _) -> owed.get(rank)));
+        return new Fate(cut, epoch.number, epoch.state, null, null, true, null, seal);
+    }
+}

@@ -1,0 +1,75 @@
+package dev.belay.service.coordinator.nodes;
+
+import dev.belay.service.cluster.JobOrders;
+import dev.belay.service.cluster.NodeReport;
+import dev.belay.service.cluster.Orders;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** One agent, as of its last report. */
+final class Node {
+    final String name;
+    final Mailbox mailbox = new Mailbox();
+    final Map<String, JobOrders> orders = new TreeMap<>();
+
+    NodeReport report;
+    long seenAt;
+    boolean up;
+
+    /** Begins at random, so that an answer to an earlier coordinator is no answer to this one. */
+    private final long firstProbe = ThreadLocalRandom.current().nextLong(1L << 62);
+
+    private long probe = firstProbe;
+
+    Node(String name, NodeReport report) {
+        this.name = name;
+        this.report = report;
+    }
+
+    String domain() {
+        return report.identity().domain();
+    }
+
+    long newProbe() {
+        return ++probe;
+    }
+
+    boolean hasAnswered(long asked) {
+        return report.probe() >= asked && report.probe() <= probe;
+    }
+
+    void post(long term, Duration lease, Orders.Roster roster) {
+        Orders last = mailbox.current();
+        Orders.Roster unseen = report.roster() == roster.version() ? null : roster;
+        List<JobOrders> jobs = List.copyOf(orders.values());
+        if (last == null
+                || last.probe() != probe
+                || !last.jobs().equals(jobs)
+                || (unseen != null && !unseen.equals(last.roster()))) {
+            mailbox.post(new Orders(last == null ? firstProbe : last.version() + 1, term, probe, lease, unseen, jobs));
+        }
+    }
+
+    NodeView view() {
+        NodeReport.Identity identity = report.identity();
+        long ranks = report.jobs().stream()
+                .flatMap(job -> job.ranks().stream())
+                .filter(rank -> up && !rank.phase().isOver())
+                .count();
+        Instant lastSeen =
+                Instant.now().minusNanos(System.nanoTime() - seenAt).truncatedTo(java.time.temporal.ChronoUnit.MILLIS);
+        return new NodeView(
+                name,
+                domain(),
+                up ? "up" : "down",
+                identity.fabric(),
+                identity.url(),
+                report.pool(),
+                (int) ranks,
+                lastSeen);
+    }
+}

@@ -1,0 +1,283 @@
+package dev.belay.service.coordinator.nodes;
+
+import dev.belay.service.cluster.JobOrders;
+import dev.belay.service.cluster.JobReport;
+import dev.belay.service.cluster.NodeReport;
+import dev.belay.service.cluster.Orders;
+import dev.belay.service.config.BelayProperties;
+import dev.belay.service.config.Durations;
+import dev.belay.service.config.Role;
+import dev.belay.service.coordinator.Loop;
+import dev.belay.service.coordinator.Tenure;
+import dev.belay.service.web.Problems;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.annotation.Profile;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Component;
+
+/** The cluster's agents. A node is up from its first report until its lease lapses. Belongs to the loop. */
+@Component
+@Profile(Role.COORDINATOR)
+public final class Nodes {
+    private static final int MAX_NODES = 10_000;
+    private static final Duration FORGET_AFTER = Duration.ofHours(1);
+    private static final Logger LOG = LoggerFactory.getLogger(Nodes.class);
+
+    public interface Listener {
+        /** What a node has now: nothing, when it is down. */
+        void reported(String node, List<JobReport> jobs);
+
+        /** A node has come or gone, or the cluster is settled. */
+        void clusterChanged();
+    }
+
+    private final Loop loop;
+    private final Tenure tenure;
+    private final JdbcClient jdbc;
+    private final Duration lease;
+    private final long startedAt = System.nanoTime();
+    private final Map<String, Node> nodes = new ConcurrentHashMap<>();
+    private final Set<Node> toPost = new HashSet<>();
+    private final List<Listener> listeners = new ArrayList<>();
+
+    /** Nodes that were up when the last coordinator ended, and have not reported to this one. */
+    private final Set<String> awaited;
+
+    private boolean settled;
+    private Orders.@Nullable Roster roster;
+    private @Nullable PartnerRing ring;
+
+    Nodes(Loop loop, Tenure tenure, JdbcClient jdbc, BelayProperties properties, MeterRegistry meters) {
+        this.loop = loop;
+        this.tenure = tenure;
+        this.jdbc = jdbc;
+        this.lease = properties.lease();
+        this.awaited = new HashSet<>(jdbc.sql("SELECT name FROM nodes")
+                .query((row, _) -> row.getString(1))
+                .list());
+        this.settled = awaited.isEmpty() && !tenure.recovering();
+        for (boolean up : List.of(true, false)) {
+            Gauge.builder(
+                            "belay.nodes",
+                            () -> nodes.values().stream()
+                                    .filter(node -> node.up == up)
+                                    .count())
+                    .description("Nodes by whether their lease holds")
+                    .tag("state", up ? "up" : "down")
+                    .register(meters);
+        }
+        loop.execute(this::checkLeases);
+    }
+
+    public void subscribe(Listener listener) {
+        listeners.add(listener);
+    }
+
+    /** Whether every agent that may hold something has had its chance to say so. Until then, absence proves nothing. */
+    public boolean isSettled() {
+        return settled;
+    }
+
+    public boolean isUp(String name) {
+        Node node = nodes.get(name);
+        return node != null && node.up;
+    }
+
+    /** When the node was last heard, by {@link System#nanoTime}. */
+    public long seenAt(String name) {
+        Node node = nodes.get(name);
+        return node == null ? startedAt : node.seenAt;
+    }
+
+    /** Asks a node for a fresh report. Once it {@link #hasAnswered}, what it reports is no older than this call. */
+    public long probe(String name) {
+        Node node = nodes.get(name);
+        if (node == null) {
+            return 0;
+        }
+        toPost.add(node);
+        return node.newProbe();
+    }
+
+    public boolean hasAnswered(String name, long probe) {
+        Node node = nodes.get(name);
+        return node != null && node.up && node.hasAnswered(probe);
+    }
+
+    /** The failure domains of these nodes, leaving out those that are about to end. */
+    public Set<String> domains(Collection<String> names) {
+        return names.stream()
+                .map(nodes::get)
+                .filter(Nodes::isStaying)
+                .map(Node::domain)
+                .collect(Collectors.toSet());
+    }
+
+    /** Where another copy of what these nodes hold could go, best first. */
+    public Stream<String> partners(List<String> holders) {
+        if (ring == null) {
+            ring = new PartnerRing(nodes.values().stream()
+                    .filter(Nodes::isStaying)
+                    .map(node -> new PartnerRing.Member(node.name, node.domain()))
+                    .toList());
+        }
+        return ring.partnersOf(holders.getFirst(), domains(holders));
+    }
+
+    /** Takes effect with {@link #post}. Null withdraws the job's orders. */
+    public void order(String name, String job, @Nullable JobOrders orders) {
+        Node node = nodes.get(name);
+        if (node != null) {
+            node.orders.compute(job, (_, _) -> orders);
+            toPost.add(node);
+        }
+    }
+
+    /** Sends out the orders that have changed. */
+    public void post() {
+        if (roster == null) {
+            Map<String, String> endpoints = new TreeMap<>();
+            nodes.values().stream()
+                    .filter(node -> node.up)
+                    .forEach(node ->
+                            endpoints.put(node.name, node.report.identity().endpoint()));
+            roster = new Orders.Roster(ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE), endpoints);
+            toPost.addAll(nodes.values());
+        }
+        for (Node node : toPost) {
+            node.post(tenure.term(), lease, roster);
+        }
+        toPost.clear();
+    }
+
+    void accept(String name, NodeReport report) {
+        Node node = admit(name, report);
+        NodeReport before = node.report;
+        boolean joined = !node.up || !before.identity().equals(report.identity());
+        if (joined) {
+            jdbc.sql("INSERT INTO nodes (name) VALUES (?) ON CONFLICT DO NOTHING")
+                    .param(name)
+                    .update();
+            LOG.info(
+                    "Node {} is up: {} fabric, failure domain {}",
+                    name,
+                    report.identity().fabric(),
+                    report.identity().domain());
+            node.orders.clear();
+        }
+        node.report = report;
+        node.seenAt = System.nanoTime();
+        node.up = true;
+        if (joined || before.probe() != report.probe() || !before.jobs().equals(report.jobs())) {
+            listeners.forEach(listener -> listener.reported(name, report.jobs()));
+        }
+        if (joined || before.leaving() != report.leaving()) {
+            awaited.remove(name);
+            settled |= awaited.isEmpty() && !tenure.recovering();
+            clusterChanged();
+        }
+    }
+
+    /** The agent has ended. Its ranks may well be running on. */
+    void leave(String name, String home) {
+        Node node = nodes.get(name);
+        if (node != null && node.up && node.report.identity().home().equals(home)) {
+            lose(node, "its agent has ended");
+        }
+    }
+
+    /** May be called from any thread. */
+    Optional<Mailbox> mailbox(String name) {
+        return Optional.ofNullable(nodes.get(name)).map(node -> node.mailbox);
+    }
+
+    List<NodeView> views() {
+        return nodes.values().stream()
+                .map(Node::view)
+                .sorted(Comparator.comparing(NodeView::name))
+                .toList();
+    }
+
+    Optional<NodeView> view(String name) {
+        return Optional.ofNullable(nodes.get(name)).map(Node::view);
+    }
+
+    private Node admit(String name, NodeReport report) {
+        NodeReport.Identity identity = report.identity();
+        Node known = nodes.get(name);
+        if (identity.protocol() != NodeReport.PROTOCOL) {
+            throw Problems.badField(
+                    "identity.protocol",
+                    "is " + identity.protocol() + ", and the coordinator speaks " + NodeReport.PROTOCOL
+                            + ": run the same Belay on both");
+        } else if (!identity.store().equals(tenure.storeId())) {
+            throw Problems.badField(
+                    "identity.store",
+                    "shows that node " + name
+                            + " does not see the coordinator's store: give every node the same shared --store");
+        } else if (known != null && known.up && !known.report.identity().home().equals(identity.home())) {
+            throw Problems.conflict("another agent is up as node " + name + ", at "
+                    + known.report.identity().url() + ": give this one its own --node");
+        } else if (known == null && nodes.size() >= MAX_NODES) {
+            throw Problems.conflict("a cluster has at most " + MAX_NODES + " nodes");
+        }
+        return nodes.computeIfAbsent(name, _ -> new Node(name, report));
+    }
+
+    private void checkLeases() {
+        var _ = loop.after(lease.toNanos() / 20, this::checkLeases);
+        long now = System.nanoTime();
+        for (Node node : nodes.values()) {
+            if (node.up && now - node.seenAt > lease.toNanos()) {
+                lose(node, "its lease of " + Durations.format(lease) + " has lapsed");
+            } else if (!node.up && now - node.seenAt > FORGET_AFTER.toNanos()) {
+                nodes.remove(node.name);
+            }
+        }
+        if (!settled && now - startedAt > lease.toNanos()) {
+            settled = true;
+            clusterChanged();
+            awaited.forEach(this::erase);
+        }
+    }
+
+    private void lose(Node node, String why) {
+        LOG.warn("Node {} is down: {}", node.name, why);
+        node.up = false;
+        listeners.forEach(listener -> listener.reported(node.name, List.of()));
+        clusterChanged();
+        erase(node.name);
+    }
+
+    private void erase(String name) {
+        jdbc.sql("DELETE FROM nodes WHERE name = ?").param(name).update();
+    }
+
+    private void clusterChanged() {
+        roster = null;
+        ring = null;
+        listeners.forEach(Listener::clusterChanged);
+    }
+
+    private static boolean isStaying(@Nullable Node node) {
+        return node != null && node.up && !node.report.leaving();
+    }
+}

@@ -1,0 +1,49 @@
+belay:
+  home: ${HOME:${user.home}}/.local/state/belay
+
+server:
+  port: 7470
+  address: ${belay.address:127.0.0.1}
+  # Agents' long polls would hold up a graceful end, and they simply ask again.
+  shutdown: immediate
+  tomcat:
+    max-connections: 25000
+    max-keep-alive-requests: -1
+
+spring:
+  application.name: belay
+  config.import: optional:file:${belay.home}/belay.yaml
+  main.banner-mode: "off"
+  threads.virtual.enabled: true
+  web.resources.add-mappings: false
+  jackson:
+    default-property-inclusion: non_null
+    deserialization:
+      fail-on-unknown-properties: true
+      accept-float-as-int: false
+    factory.constraints.read.max-document-length: 67108864
+  # Only a coordinator has a catalog, and it opens that itself.
+  autoconfigure.exclude: org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration
+
+management:
+  endpoints.web.exposure.include: health, prometheus
+  endpoint.health:
+    show-details: when-authorized
+    probes.enabled: true
+  health:
+    diskspace.enabled: false
+    ssl.enabled: false
+
+springdoc:
+  api-docs:
+    enabled: true
+    path: /api/v1/openapi
+  default-produces-media-type: application/json
+
+logging:
+  level:
+    root: warn
+    dev.belay: info
+    org.springdoc.core.events: error
+    org.springframework.web.servlet.PageNotFound: error
+  pattern.console: "%d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %-5level %replace(%msg){'[\\r\\n]', ' '}%n"
