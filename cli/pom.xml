@@ -33,8 +33,7 @@
             <manifest>
               <mainClass>dev.belay.cli.Belay</mainClass>
               <addClasspath>true</addClasspath>
-              <classpathLayoutType>custom</classpathLayoutType>
-              <customClasspathLayout>$${artifact.artifactId}.jar</customClasspathLayout>
+              <useUniqueVersions>false</useUniqueVersions>
             </manifest>
           </archive>
         </configuration>

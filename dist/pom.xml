@@ -68,7 +68,6 @@
             </goals>
             <configuration>
               <includeScope>runtime</includeScope>
-              <stripVersion>true</stripVersion>
               <outputDirectory>${project.build.directory}/jars</outputDirectory>
             </configuration>
           </execution>
