@@ -14,6 +14,8 @@ public record NodeReport(Identity identity, long probe, long roster, boolean lea
     public static final int PROTOCOL = 1;
 
     /**
+     * What stays the same for as long as the agent runs.
+     *
      * @param home stays the same when this agent restarts, and tells it from another of the same name
      * @param endpoint the data plane's addresses and key, new at every start
      * @param store the id in the marker of the store that the agent sees; empty if it sees none

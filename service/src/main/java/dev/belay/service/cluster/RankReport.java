@@ -45,6 +45,8 @@ public record RankReport(
     }
 
     /**
+     * How the rank's VCs stand.
+     *
      * @param used the rank has used its VCs
      * @param lost what was on its way to or from it is gone, because its agent restarted or a VC failed
      */

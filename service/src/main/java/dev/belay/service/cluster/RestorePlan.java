@@ -19,7 +19,9 @@ public sealed interface RestorePlan {
     record Fresh() implements RestorePlan {}
 
     /**
-     * @param sources for the ranks on this node that have not started
+     * A checkpoint.
+     *
+     * @param sources for the ranks on this node
      * @param verified every rank has read it whole
      * @param skipped why each newer epoch was passed over
      */

@@ -41,7 +41,6 @@ final class Membership {
 
     RankReport.@Nullable Verification verification;
 
-    private final LocalJob job;
     private final RankReport.Claim claim;
     private final RankReport.Member identity;
     private List<Long> failedCuts = List.of();
@@ -53,7 +52,6 @@ final class Membership {
 
     Membership(LocalJob job, RankReport.Claim claim, RankReport.Member identity, @Nullable Ticket continued)
             throws IOException {
-        this.job = job;
         this.claim = claim;
         this.identity = identity;
         this.rejoined = continued != null && continued.started();

@@ -241,7 +241,7 @@ public final class RankConnection implements AutoCloseable {
             outgoing.clear().putInt(body.remaining()).putInt(type);
             for (int[] passed = descriptors; outgoing.position() > 0 || body.hasRemaining(); passed = NO_DESCRIPTORS) {
                 int bytes = Math.min(body.remaining(), outgoing.remaining());
-                outgoing.put(body.array(), body.position(), bytes);
+                outgoing.put(body.slice(body.position(), bytes));
                 body.position(body.position() + bytes);
                 socket.write(outgoing.flip(), passed);
                 outgoing.clear();

@@ -60,6 +60,7 @@ final class RankFrames {
     static final int NUDGE = 71;
     static final int BUSY = 72;
 
+    private static final List<Call.Port> PORTS = List.of(Call.Port.MISSING, Call.Port.WORKING, Call.Port.BROKEN);
     private static final int FLAG_FREE = 1;
     private static final int MAX_REGIONS = 200_000;
     private static final int NAME_MAX_LENGTH = 255;
@@ -109,7 +110,7 @@ final class RankFrames {
             case CHECKPOINT ->
                 new Call.Checkpoint(within(in.getLong(), 0, Long.MAX_VALUE - 1), within(in.getLong(), 1, 1L << 56));
             case WAIT -> new Call.Wait(within(in.getInt(), 1, 2) == 1 ? EpochState.COMMITTED : EpochState.DURABLE);
-            case POLL -> new Call.Poll(Call.Port.values()[(int) within(in.getInt(), 0, 2)], in.getInt(), sentence(in));
+            case POLL -> new Call.Poll(PORTS.get((int) within(in.getInt(), 0, 2)), in.getInt(), sentence(in));
             default -> throw new IllegalArgumentException("unknown frame type " + type);
         };
     }

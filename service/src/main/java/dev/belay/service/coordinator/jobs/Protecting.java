@@ -65,7 +65,7 @@ record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining r
 
     private boolean hasEnded(Turn turn, Epoch epoch, Assignment assignment) {
         JobReport report = turn.job.reports.get(assignment.node());
-        Optional<JobReport.Done> done = Stream.ofNullable(report)
+        Optional<JobReport.Done> done = Optional.ofNullable(report).stream()
                 .flatMap(its -> its.done().stream())
                 .filter(task -> task.task() == assignment.id())
                 .findFirst();

@@ -245,7 +245,7 @@ public final class Nodes {
     private void checkLeases() {
         var _ = loop.after(lease.toNanos() / 20, this::checkLeases);
         long now = System.nanoTime();
-        for (Node node : nodes.values()) {
+        for (Node node : List.copyOf(nodes.values())) {
             if (node.up && now - node.seenAt > lease.toNanos()) {
                 lose(node, "its lease of " + Durations.format(lease) + " has lapsed");
             } else if (!node.up && now - node.seenAt > FORGET_AFTER.toNanos()) {
