@@ -11,8 +11,7 @@ import dev.belay.dataplane.stats.Counter;
 import dev.belay.dataplane.stats.Gauge;
 import dev.belay.dataplane.stats.Meters;
 import java.util.ArrayDeque;
-import java.util.LinkedHashMap;
-import java.util.List;
+import java.util.HashMap;
 import java.util.Map;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +35,9 @@ public final class Reader {
     private final Fabric fabric;
     private final Long2ObjectHashMap<Piece> inFlight = new Long2ObjectHashMap<>();
     /** A queue for each channel, so that a peer without room holds up no other. */
-    private final Map<Channel, ArrayDeque<Piece>> waiting = new LinkedHashMap<>();
+    private final Map<Channel, ArrayDeque<Piece>> waiting = new HashMap<>();
+
+    private final ArrayDeque<Channel> turns = new ArrayDeque<>();
 
     private long tokens;
     private int lastRail;
@@ -55,11 +56,9 @@ public final class Reader {
 
     /** Starts the reads that the fabric has room for, and returns how many. */
     public int pump() {
-        if (waiting.isEmpty()) {
-            return 0;
-        }
         int started = 0;
-        for (Channel channel : List.copyOf(waiting.keySet())) {
+        for (int left = turns.size(); left > 0; left--) {
+            Channel channel = turns.removeFirst();
             ArrayDeque<Piece> queue = requireNonNull(waiting.get(channel));
             while (!queue.isEmpty() && start(queue.getFirst())) {
                 queue.removeFirst();
@@ -67,6 +66,8 @@ public final class Reader {
             }
             if (queue.isEmpty()) {
                 waiting.remove(channel);
+            } else {
+                turns.add(channel);
             }
         }
         return started;
@@ -101,7 +102,10 @@ public final class Reader {
     }
 
     private ArrayDeque<Piece> queue(Channel channel) {
-        return waiting.computeIfAbsent(channel, key -> new ArrayDeque<>());
+        return waiting.computeIfAbsent(channel, key -> {
+            turns.add(key);
+            return new ArrayDeque<>();
+        });
     }
 
     /** Returns false if the piece must wait. */
