@@ -11,8 +11,12 @@ FLAGS := -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -Wmissing-prototypes -fPIC
 	-fstack-protector-strong -Wl,-z,defs,-z,relro,-z,now -Itarget/headers -isystem $(JNI) -isystem $(JNI)linux
 
 .PHONY: all
-all: $(OUT)/libbelay-sys.so
+all: $(OUT)/libbelay-sys.so $(OUT)/libbelay-verbs.so
 
 $(OUT)/libbelay-sys.so: $(wildcard src/main/c/sys_*.c) $(HEADERS) Makefile
 	mkdir -p $(@D)
 	$(CC) $(FLAGS) $(CFLAGS) -o $@ $(filter %.c,$^)
+
+$(OUT)/libbelay-verbs.so: $(wildcard src/main/c/verbs_*.c) $(HEADERS) Makefile
+	mkdir -p $(@D)
+	$(CC) $(FLAGS) $(CFLAGS) -o $@ $(filter %.c,$^) -libverbs
