@@ -21,6 +21,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,6 +47,10 @@ public abstract class AbstractFabric<P extends Peer> implements Fabric {
     private final Queue<Peer> dropped = new ConcurrentLinkedQueue<>();
     private final AtomicInteger railsDown = new AtomicInteger();
     private final AtomicBoolean closed = new AtomicBoolean();
+
+    /** Keeps a close from freeing what a connect or a registration is using. */
+    private final ReadWriteLock lifetime = new ReentrantReadWriteLock();
+
     private int railsReportedDown;
 
     // The keeper, which is all that could see this object, starts only in start().
@@ -60,6 +66,8 @@ public abstract class AbstractFabric<P extends Peer> implements Fabric {
     protected abstract List<String> railAddresses();
 
     protected abstract P newPeer(FabricAddress address, long key) throws IOException;
+
+    protected abstract Region newRegion(MemorySegment memory) throws IOException;
 
     /** Keeper. It must not block. */
     protected abstract Reader newReader(ReadConnection connection);
@@ -96,10 +104,29 @@ public abstract class AbstractFabric<P extends Peer> implements Fabric {
 
     @Override
     public final PeerPath connect(String address, long key) throws IOException {
-        requireOpen();
-        P peer = newPeer(FabricAddress.parse(address, kind()), key);
-        peers.add(peer);
-        return peer;
+        lifetime.readLock().lock();
+        try {
+            requireOpen();
+            P peer = newPeer(FabricAddress.parse(address, kind()), key);
+            peers.add(peer);
+            return peer;
+        } finally {
+            lifetime.readLock().unlock();
+        }
+    }
+
+    @Override
+    public final Region register(MemorySegment memory) throws IOException {
+        if (!memory.isNative() || memory.isReadOnly() || memory.byteSize() == 0) {
+            throw new IllegalArgumentException("A region must be native, writable and not empty: " + memory);
+        }
+        lifetime.readLock().lock();
+        try {
+            requireOpen();
+            return newRegion(memory);
+        } finally {
+            lifetime.readLock().unlock();
+        }
     }
 
     /** The paths that have not been dropped, and some that just were. */
@@ -255,29 +282,41 @@ public abstract class AbstractFabric<P extends Peer> implements Fabric {
 
     @Override
     public final void close() {
-        if (closed.compareAndSet(false, true)) {
-            wakeKeeper();
-            Threads.join(keeper);
-            reads.close();
-            closeRails();
-            sleeper.close();
+        lifetime.writeLock().lock();
+        try {
+            if (closed.compareAndSet(false, true)) {
+                wakeKeeper();
+                Threads.join(keeper);
+                reads.close();
+                closeRails();
+                sleeper.close();
+            }
+        } finally {
+            lifetime.writeLock().unlock();
         }
     }
 
-    protected final void requireOpen() throws IOException {
+    public final boolean isClosed() {
+        return closed.get();
+    }
+
+    private void requireOpen() throws IOException {
         if (closed.get()) {
             throw new IOException("The " + kind() + " fabric is closed");
         }
     }
 
-    protected final void checkRegistrable(MemorySegment memory) throws IOException {
-        requireOpen();
-        if (!memory.isNative() || memory.isReadOnly() || memory.byteSize() == 0) {
-            throw new IllegalArgumentException("A region must be native, writable and not empty: " + memory);
+    /** Checks the arguments of a send, and returns the offset of its buffer. */
+    protected final long checkSend(PeerPath path, int rail, int length) {
+        checkTransfer(path, rail, length, path.datagramBytes());
+        long offset = claim(rail);
+        if (offset == NO_BUFFER) {
+            throw new IllegalStateException("No buffer was claimed on rail " + rail);
         }
+        return offset;
     }
 
-    protected static void checkTransfer(PeerPath path, int rail, int length, int limit) {
+    private static void checkTransfer(PeerPath path, int rail, int length, int limit) {
         if (rail < 0 || rail >= path.rails()) {
             throw new IllegalArgumentException("The path to " + path + " has no rail " + rail);
         }

@@ -36,6 +36,11 @@ public abstract class Peer implements PeerPath {
         return dropped;
     }
 
+    /** True of two paths to one peer. */
+    public final boolean isSameFabric(Peer other) {
+        return id == other.id;
+    }
+
     final void markDropped() {
         dropped = true;
     }

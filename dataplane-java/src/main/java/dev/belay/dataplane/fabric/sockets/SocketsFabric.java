@@ -142,8 +142,7 @@ public final class SocketsFabric extends AbstractFabric<SocketsPeer> {
     }
 
     @Override
-    public Region register(MemorySegment memory) throws IOException {
-        checkRegistrable(memory);
+    protected Region newRegion(MemorySegment memory) {
         return server.regions.register(memory);
     }
 
@@ -161,11 +160,7 @@ public final class SocketsFabric extends AbstractFabric<SocketsPeer> {
     @Override
     public void send(PeerPath path, int rail, int length) {
         SocketsPeer peer = (SocketsPeer) path;
-        checkTransfer(peer, rail, length, peer.datagramBytes());
-        long offset = claim(rail);
-        if (offset == NO_BUFFER) {
-            throw new IllegalStateException("No buffer was claimed on rail " + rail);
-        }
+        long offset = checkSend(peer, rail, length);
         if (!peer.isDropped()) {
             rails[rail].socket.enqueue(peer.endpoints[rail], sendBuffers, offset, length);
         }
