@@ -3,7 +3,6 @@ package dev.belay.dataplane.fabric;
 import static dev.belay.dataplane.fabric.ReadStatus.ABORTED;
 import static dev.belay.dataplane.fabric.ReadStatus.OK;
 import static dev.belay.dataplane.fabric.ReadStatus.REFUSED;
-import static dev.belay.dataplane.fabric.ReadStatus.UNREACHABLE;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -21,16 +20,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 
 /** What every fabric must do. Each test has two nodes with two rails each, connected to one another. */
-@Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-abstract class FabricContract {
+abstract class FabricContract extends Network {
     static final int MIB = 1 << 20;
 
     /** A sleep of this length fails the test by its timeout. */
@@ -39,8 +33,6 @@ abstract class FabricContract {
     /** For nodes whose reads are meant to fail. */
     private static final Duration IMPATIENT = Duration.ofMillis(500);
 
-    private final List<Node> nodes = new ArrayList<>();
-    private long lastToken;
     Node a;
     Node b;
     PeerPath toA;
@@ -55,12 +47,6 @@ abstract class FabricContract {
         b = open(config(1));
         toB = a.connect(b);
         toA = b.connect(a);
-    }
-
-    @AfterEach
-    void closeAll() {
-        nodes.forEach(Node::close);
-        nodes.clear();
     }
 
     @Test
@@ -95,6 +81,16 @@ abstract class FabricContract {
                 .isInstanceOf(IllegalArgumentException.class);
         assertThatThrownBy(() -> a.fabric.register(MemorySegment.ofArray(new byte[1])))
                 .hasMessageContaining("native");
+    }
+
+    @Test
+    void dropsADatagramLargerThanItAnnounced() throws IOException {
+        Node small = open(config(1).withDatagramBytes(600));
+        PeerPath path = a.fabric.connect(small.fabric.address().replace("/600/", "/700/"), small.fabric.key());
+        a.send(path, 0, 0, 601);
+        Datagram fitting = a.send(path, 0, 0, 600);
+        runUntil(() -> !small.datagrams.isEmpty());
+        assertThat(small.datagrams).containsExactly(fitting);
     }
 
     @Test
@@ -332,53 +328,6 @@ abstract class FabricContract {
         closeAll();
         assertThat(new File("/proc/self/fd").list()).hasSizeLessThanOrEqualTo(before);
         assertThatThrownBy(() -> a.connect(b)).hasMessageContaining("closed");
-    }
-
-    Node open(FabricConfig config) throws IOException {
-        nodes.add(new Node(config));
-        return nodes.getLast();
-    }
-
-    /** Runs every node's duty cycle until the condition holds. */
-    void runUntil(BooleanSupplier condition) {
-        while (!condition.getAsBoolean()) {
-            assertThat(Thread.interrupted()).as("timed out").isFalse();
-            if (nodes.stream().mapToInt(Node::step).sum() == 0) {
-                LockSupport.parkNanos(200_000);
-            }
-        }
-    }
-
-    long start(Node node, PeerPath path, int rail, long address, int key, Region target, long offset, int length) {
-        long token = ++lastToken;
-        runUntil(() -> node.fabric.read(path, rail, address, key, target, offset, length, token));
-        return token;
-    }
-
-    ReadStatus finish(Node node, long token) {
-        runUntil(() -> node.reads.containsKey(token));
-        return node.reads.get(token);
-    }
-
-    void assertCopies(Node node, PeerPath path, int rail, Region source) throws IOException {
-        int bytes = (int) source.memory().byteSize();
-        try (Region target = node.zeroedRegion(bytes)) {
-            assertThat(finish(node, start(node, path, rail, source.address(), source.key(rail), target, 0, bytes)))
-                    .isEqualTo(OK);
-            assertSame(target.memory(), source.memory());
-        }
-    }
-
-    void assertCannotRead(Node node, PeerPath path, Region source) throws IOException {
-        try (Region target = node.zeroedRegion(16)) {
-            assertThat(finish(node, start(node, path, 0, source.address(), source.key(0), target, 0, 16)))
-                    .isEqualTo(UNREACHABLE);
-            assertThat(target.memory().toArray(JAVA_BYTE)).containsOnly(0);
-        }
-    }
-
-    private static void assertSame(MemorySegment actual, MemorySegment expected) {
-        assertThat(actual.mismatch(expected)).as("the first wrong byte").isEqualTo(-1);
     }
 
     private static void sleepAndStep(Node node) {

@@ -8,6 +8,7 @@ import org.junit.jupiter.api.Test;
 class VerbsFabricTest {
     @Test
     void passesOnSoftRoce() throws Exception {
-        assertThat(new Guest().runTests(VerbsInGuest.class)).contains("tests passed");
+        assertThat(new Guest().runTests(VerbsInGuest.class, SocketsInGuest.class))
+                .contains("tests passed");
     }
 }

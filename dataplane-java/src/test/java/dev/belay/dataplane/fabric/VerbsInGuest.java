@@ -123,13 +123,4 @@ class VerbsInGuest extends FabricContract {
     private static boolean isUp(Node node) {
         return node.railEvents.isEmpty() || node.railEvents.getLast().up();
     }
-
-    /** Sends until a datagram gets through. */
-    private void exchange(Node from, PeerPath path, Node to, int rail) {
-        to.datagrams.clear();
-        runUntil(() -> {
-            from.send(path, rail, 0, 8);
-            return to.datagrams.stream().anyMatch(datagram -> datagram.rail() == rail);
-        });
-    }
 }

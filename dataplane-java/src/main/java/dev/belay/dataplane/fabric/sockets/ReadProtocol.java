@@ -9,14 +9,17 @@ import dev.belay.dataplane.fabric.core.Credentials;
  * <pre>
  * hello:   | 0 magic and version | 4 puller's id | 12 puller's key | 20 holder's key | 28
  * request: | 0 address | 8 region key | 12 length | 16
- * answer:  | 0 GRANTED or REFUSED | 4 the bytes, if granted
+ * answer:  | 0 GRANTED or REFUSED | 4 zeros | 64 the bytes, if granted
  * </pre>
  */
 final class ReadProtocol {
     static final int MAGIC = 0x424C_5901;
     static final int HELLO_BYTES = Integer.BYTES + Credentials.BYTES;
     static final int REQUEST_BYTES = 16;
-    static final int ANSWER_BYTES = Integer.BYTES;
+
+    /** A cache line, so that the kernel's copies into and out of its socket buffers stay aligned. */
+    static final int ANSWER_BYTES = 64;
+
     static final int GRANTED = 1;
     static final int REFUSED = 2;
 

@@ -27,7 +27,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A fabric of one UDP socket and one TCP listener for each rail. */
-public final class SocketsFabric extends AbstractFabric<SocketsPeer> {
+final class SocketsFabric extends AbstractFabric<SocketsPeer> {
     private static final Logger log = LoggerFactory.getLogger(SocketsFabric.class);
 
     /** Holds a full send window of the largest datagrams. */
@@ -47,8 +47,7 @@ public final class SocketsFabric extends AbstractFabric<SocketsPeer> {
     private final ReadServer server;
     private final Rail[] rails;
 
-    /** Opens the fabric. The reason for choosing it ends its description. */
-    public SocketsFabric(FabricConfig config, String reason) throws IOException {
+    SocketsFabric(FabricConfig config, String reason) throws IOException {
         super(config);
         this.reason = reason;
         datagramBytes = config.datagramLimit();
@@ -191,10 +190,11 @@ public final class SocketsFabric extends AbstractFabric<SocketsPeer> {
 
     private void deliver(int rail, UdpSocket socket, int buffer, FabricListener listener) {
         int each = socket.receivedDatagramBytes(buffer);
-        if (each > 0 && each <= datagramBytes) {
-            long start = socket.receivedOffset(buffer);
-            for (int done = 0, total = socket.receivedBytes(buffer); done < total; done += each) {
-                listener.onDatagram(rail, socket.receiveBuffers(), start + done, Math.min(each, total - done));
+        long start = socket.receivedOffset(buffer);
+        for (int done = 0, total = socket.receivedBytes(buffer); each > 0 && done < total; done += each) {
+            int length = Math.min(each, total - done);
+            if (length <= datagramBytes) {
+                listener.onDatagram(rail, socket.receiveBuffers(), start + done, length);
             }
         }
     }

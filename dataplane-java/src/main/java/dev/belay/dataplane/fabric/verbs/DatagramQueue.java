@@ -33,6 +33,7 @@ final class DatagramQueue {
     final QueuePair queuePair;
     private final LocalPort port;
     private final int rail;
+    private final int datagramBytes;
     private final Runnable wakeKeeper;
     private final ReceiveBuffers receives;
     private final WorkRequests batch = new WorkRequests();
@@ -54,6 +55,7 @@ final class DatagramQueue {
     DatagramQueue(
             LocalPort port,
             int rail,
+            int datagramBytes,
             CompletionQueue queue,
             MemorySegment sendBuffers,
             Runnable wakeKeeper,
@@ -61,6 +63,7 @@ final class DatagramQueue {
             throws IOException {
         this.port = port;
         this.rail = rail;
+        this.datagramBytes = datagramBytes;
         this.wakeKeeper = wakeKeeper;
         sendAddress = sendBuffers.address();
         sendKey = owner.add(MemoryRegion.register(port.device, sendBuffers, MemoryRegion.Access.LOCAL))
@@ -110,7 +113,7 @@ final class DatagramQueue {
         } else {
             int length = bytes - QueuePair.ROUTE_HEADER_BYTES;
             try {
-                if (length > 0) {
+                if (length > 0 && length <= datagramBytes) {
                     listener.onDatagram(rail, receives.memory, receives.datagramOffset(index), length);
                 }
             } finally {

@@ -62,7 +62,7 @@ final class Rail {
         queue = owner.add(CompletionQueue.create(port.device, 2 * posted));
         probe = owner.add(Arena.ofShared()).allocate(PROBE_BYTES, 64);
         probeRegion = owner.add(MemoryRegion.register(port.device, probe, MemoryRegion.Access.REMOTE_READ));
-        datagrams = new DatagramQueue(port, index, queue, sendBuffers, wakeKeeper, owner);
+        datagrams = new DatagramQueue(port, index, config.datagramLimit(), queue, sendBuffers, wakeKeeper, owner);
         handshakes = new HandshakeQueue(port, owner);
         address = new RailAddress(
                 port.gid,

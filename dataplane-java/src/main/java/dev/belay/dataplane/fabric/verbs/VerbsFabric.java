@@ -20,6 +20,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -28,7 +29,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A fabric of one RDMA port for each rail. */
-public final class VerbsFabric extends AbstractFabric<VerbsPeer> {
+final class VerbsFabric extends AbstractFabric<VerbsPeer> {
     private static final Logger log = LoggerFactory.getLogger(VerbsFabric.class);
     private static final long RAIL_SEND_BYTES = DatagramQueue.SENDS * DatagramQueue.SEND_STRIDE;
 
@@ -47,14 +48,18 @@ public final class VerbsFabric extends AbstractFabric<VerbsPeer> {
     /** The keeper's. */
     private long lastAttempt;
 
-    /** Opens the fabric on the rails that a {@link VerbsSurvey} chose. */
-    public VerbsFabric(FabricConfig config, List<PortChoice> choices) throws IOException {
+    VerbsFabric(FabricConfig config, List<PortChoice> choices, String reason) throws IOException {
         super(config);
-        description = choices.stream().map(PortChoice::toString).collect(Collectors.joining(", ", "verbs on ", ""));
+        description = choices.stream()
+                .map(PortChoice::toString)
+                .collect(Collectors.joining(", ", "verbs on ", " (" + reason + ")"));
+        datagramBytes = choices.stream()
+                .mapToInt(choice -> Objects.requireNonNull(choice.port()).mtuBytes())
+                .reduce(config.datagramLimit(), Math::min);
         rails = new Rail[choices.size()];
         sendBuffers = resources.add(Arena.ofShared()).allocate(rails.length * RAIL_SEND_BYTES, 4096);
         try {
-            openRails(config, choices);
+            openRails(config.withDatagramBytes(datagramBytes), choices);
             ExecutorService workers = Threads.pool("belay-connect");
             responders = resources.add(new Responders(config.servedConnections(), workers));
             resources.add(workers);
@@ -64,11 +69,6 @@ public final class VerbsFabric extends AbstractFabric<VerbsPeer> {
             close();
             throw e;
         }
-        int mtuBytes = Arrays.stream(rails)
-                .mapToInt(rail -> rail.address.mtuBytes())
-                .min()
-                .orElseThrow();
-        datagramBytes = Math.min(config.datagramLimit(), mtuBytes);
         start();
     }
 
