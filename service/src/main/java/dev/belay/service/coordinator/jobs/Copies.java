@@ -11,8 +11,8 @@ import java.util.stream.Collectors;
 
 /** The replications and flushes of one checkpoint. After a restart they are simply ordered again. */
 final class Copies {
-    /** One failure may be chance. Only after this many are those who wait told. */
-    private static final int FAILURES_TO_TELL = 2;
+    /** Those who wait for the store ride out this many failures, which with their backoff take about 15 s. */
+    private static final int FAILURES_TO_TELL = 7;
 
     record Assignment(long id, String node, Tier to, List<Integer> ranks, long since) {}
 

@@ -74,6 +74,7 @@ class JobService {
                 throw Problems.conflict("job " + name + " is running: stop it first");
             }
             job.deleting = true;
+            job.shelf.retryAt = System.nanoTime();
             job.run = null;
             job.closing = null;
             job.epochs(epoch -> !epoch.state.isGone())
