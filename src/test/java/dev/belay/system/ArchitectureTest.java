@@ -18,7 +18,8 @@ import org.junit.jupiter.api.Test;
 class ArchitectureTest {
     private static final DescribedPredicate<JavaClass> SHIM = describe(
             "come from dataplane-native",
-            type -> type.getSource()
+            type -> type.getBaseComponentType()
+                    .getSource()
                     .filter(source -> source.getUri().toString().contains("dataplane-native"))
                     .isPresent());
 
