@@ -170,9 +170,10 @@ abstract class FabricContract extends Network {
 
         long before = start(a, toB, 0, address, key, target, 0, 16);
         long bad = start(a, toB, 0, address + 4096, key, target, 0, 16);
-        long behind = start(a, toB, 0, address, key, target, 0, 16);
-        assertThat(List.of(finish(a, before), finish(a, bad), finish(a, behind)))
-                .containsExactly(OK, REFUSED, ABORTED);
+        // If the refusal has come back already, the connection takes no more.
+        boolean queuedBehind = a.fabric.read(toB, 0, address, key, target, 0, 16, -1);
+        assertThat(List.of(finish(a, before), finish(a, bad))).containsExactly(OK, REFUSED);
+        assertThat(a.reads.get(-1L)).isEqualTo(queuedBehind ? ABORTED : null);
         assertCopies(a, toB, 0, source);
     }
 
