@@ -17,9 +17,15 @@
 #include <time.h>
 #include <unistd.h>
 
-#define AGAIN    3      /* beside the public results: the call would have to wait */
-#define YIELD_NS 200000 /* a waiting rank yields for this long before it sleeps; its agent may need the core */
-#define NEVER    INT64_MAX
+#define AGAIN          3      /* beside the public results: the call would have to wait */
+#define YIELD_NS       200000 /* a waiting rank yields for this long before it sleeps; its agent may need the core */
+#define NEVER          INT64_MAX
+#define PREFETCH_BYTES 512
+
+/* A yield this long lost the core to a thread that computes. Only a sleeper can take it back, so sleep for a spell. */
+#define CROWDED_YIELD_NS 500000
+#define SPELL_PER_LOSS   16
+#define LONGEST_SPELL_NS 100000000
 
 #define LOAD(field)         atomic_load_explicit(&(field), memory_order_acquire)
 #define STORE(field, value) atomic_store_explicit(&(field), (value), memory_order_release)
@@ -39,6 +45,7 @@ struct port {
     struct port_control *controls;
     char *rings;
     uint64_t lanes_at;
+    int64_t crowded_until;
     uint32_t ranks, ring_bytes, turn;
     int memory, bell;
     const _Atomic uint32_t *interrupt;
@@ -54,9 +61,12 @@ struct wait {
 
 /* From code 1 on, as in VcError.java. */
 static const char *const VC_ERRORS[] = {
-    "its node does not answer",        "its node has left the cluster",
-    "its agent was restarted",         "it has left the job",
-    "the VC's memory was overwritten", "a large message could not be read; the agent's log says why",
+    "its node does not answer",
+    "its node has left the cluster",
+    "its agent was restarted",
+    "it has left the job",
+    "the VC's memory was overwritten",
+    "a large message could not be read; the agent's log says why",
     "its agent is set to another ring size",
 };
 
@@ -124,22 +134,29 @@ static void tell_agent(struct port *port, int rank) {
         eventfd_write(port->bell, 1);
 }
 
+static int64_t nanoseconds(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+}
+
 /* One step of a wait; the caller looks again after each AGAIN. So one look always falls between announce and sleep. */
 static int wait_step(struct port *port, struct wait *wait) {
     if (LOAD(port->header->closed))
         return fail_closed(port);
     if (atomic_load(port->interrupt))
         return PORT_INTERRUPTED;
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    int64_t now = time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+    int64_t now = nanoseconds();
     if (wait->since == 0)
         wait->since = now;
     int64_t left = wait->timeout_ms < 0 ? NEVER : wait->since + wait->timeout_ms * INT64_C(1000000) - now;
     if (left <= 0)
         return PORT_TIMEOUT;
-    if (now - wait->since < YIELD_NS) {
+    if (now - wait->since < YIELD_NS && now >= port->crowded_until) {
         sched_yield();
+        int64_t away = nanoseconds() - now, spell = SPELL_PER_LOSS * away;
+        if (away > CROWDED_YIELD_NS)
+            port->crowded_until = now + away + (spell < LONGEST_SPELL_NS ? spell : LONGEST_SPELL_NS);
     } else if (!wait->announced) {
         atomic_store(&port->header->rank_asleep, 1);
         atomic_thread_fence(memory_order_seq_cst);
@@ -164,6 +181,8 @@ static void put_record(struct port *port, int to, uint64_t sent, uint32_t header
     memcpy(ring + (sent & (port->ring_bytes - 1)), &header, RECORD_HEADER);
     ring_copy(port, ring, sent + RECORD_HEADER, (void *)data, bytes, true);
     STORE(port->controls[to].sent, sent + record_bytes(bytes));
+    /* The next message's fence would otherwise wait for lines that the agent's core read last. */
+    __builtin_prefetch(ring + ((sent + PREFETCH_BYTES) & (port->ring_bytes - 1)), 1);
     tell_agent(port, to);
 }
 

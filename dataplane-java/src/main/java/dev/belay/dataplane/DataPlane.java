@@ -28,6 +28,11 @@ public final class DataPlane implements AutoCloseable {
     /** How long {@link #close} lets peers take the last messages, and then lets reads end. */
     private static final long CLOSING_STEP = 1_000_000_000;
 
+    /** A yield this long lost the core to a thread that computes. Only a sleeper can take it back, so sleep for a spell. */
+    private static final long CROWDED_YIELD = 500_000;
+
+    private static final long SPELL_PER_LOSS = 16;
+    private static final long LONGEST_SPELL = 100_000_000;
     private static final long CLOSING_SLEEP = 1_000_000;
     private static final Duration HELPER_PATIENCE = Duration.ofSeconds(10);
     private static final Logger LOG = LoggerFactory.getLogger(DataPlane.class);
@@ -39,6 +44,7 @@ public final class DataPlane implements AutoCloseable {
     private final Thread thread;
     private final AtomicBoolean closed = new AtomicBoolean();
     private long lastWork;
+    private long crowdedUntil;
 
     DataPlane(Fabric fabric, Tuning tuning, ChunkSource chunks) {
         this.fabric = fabric;
@@ -176,8 +182,12 @@ public final class DataPlane implements AutoCloseable {
             long now = threads.tick();
             if (threads.runCommands() + engine.cycle() > 0) {
                 lastWork = now;
-            } else if (now - lastWork < spin) {
+            } else if (now - lastWork < spin && now >= crowdedUntil) {
                 Thread.yield();
+                long away = threads.tick() - now;
+                if (away > CROWDED_YIELD) {
+                    crowdedUntil = threads.now() + Math.min(SPELL_PER_LOSS * away, LONGEST_SPELL);
+                }
             } else if (engine.router.prepareSleep()) {
                 fabric.sleep(Math.clamp(engine.deadline() - now, 0, longestSleep));
             }
