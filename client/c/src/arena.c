@@ -9,7 +9,7 @@
 #include <emmintrin.h>
 #endif
 
-enum { PAGE = 4096, CACHE_LINE = 64, STREAMING_FROM = 1 << 20 };
+enum { PAGE = 4096, HUGE_PAGE = 2 << 20, CACHE_LINE = 64, STREAMING_FROM = 1 << 20 };
 
 /* One line of a plan. */
 struct move {
@@ -21,10 +21,16 @@ int arena_map(struct arena *arena, int descriptor) {
     struct stat status;
     if (fstat(descriptor, &status))
         return -errno;
-    void *base = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, descriptor, 0);
+    /* The agent's huge pages can be mapped as such only at an address that is aligned for them. */
+    size_t bytes = (size_t)status.st_size;
+    char *room = mmap(NULL, bytes + HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED)
+        return -errno;
+    munmap(room, bytes + HUGE_PAGE);
+    void *base = mmap(room + -(uintptr_t)room % HUGE_PAGE, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (base == MAP_FAILED)
         return -errno;
-    *arena = (struct arena){base, (size_t)status.st_size};
+    *arena = (struct arena){base, bytes};
     /* The arena is sparse and as large as the pool: a core dump would fill all of it. */
     return madvise(base, arena->bytes, MADV_DONTDUMP) || madvise(base, arena->bytes, MADV_DONTFORK) ? -errno : 0;
 }

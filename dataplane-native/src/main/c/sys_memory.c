@@ -10,6 +10,11 @@
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
+
+enum { HUGE_PAGE = 2 << 20 };
 
 SYS(jint, memfdCreate)(JNI_ARGS, jlong name, jlong bytes) {
     int fd = memfd_create(pointer(name), MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -31,7 +36,13 @@ SYS(jlong, sealedSize)(JNI_ARGS, jint fd) {
 }
 
 SYS(jlong, mmap)(JNI_ARGS, jint fd, jlong bytes) {
-    void *address = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    /* The kernel aligns shared memory for huge pages only where it would make them by itself. */
+    char *room = mmap(NULL, bytes + HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (room == MAP_FAILED)
+        return -errno;
+    munmap(room, bytes + HUGE_PAGE);
+    char *hint = room + -(uintptr_t)room % HUGE_PAGE;
+    void *address = mmap(hint, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (address == MAP_FAILED)
         return -errno;
     /* Writing a core dump would allocate every page of a sparse mapping. */
@@ -48,6 +59,12 @@ SYS(jint, populate)(JNI_ARGS, jint fd, jlong base, jlong offset, jlong bytes) {
     bytes += offset % page;
     offset -= offset % page;
     char *start = pointer(base + offset);
+    /*
+     * One huge page takes a quarter of the time of its small ones, to make and in every later use. Linux 6.1 and later
+     * make one if they can, around a page that is there.
+     */
+    if (bytes == HUGE_PAGE && offset % HUGE_PAGE == 0 && madvise(start, page, MADV_POPULATE_WRITE) == 0)
+        madvise(start, bytes, MADV_COLLAPSE);
     if (TEMP_FAILURE_RETRY(madvise(start, bytes, MADV_POPULATE_WRITE)) == 0)
         return 0;
     /* EFAULT stands for the SIGBUS that a page which could not be allocated would have raised. */

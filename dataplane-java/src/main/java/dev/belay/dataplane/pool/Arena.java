@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * pages never go to another: the pool recycles its quota, not its pages.
  */
 public final class Arena implements AutoCloseable {
+    static final int SLOTS_PER_HUGE_PAGE = 2;
+
     final ChunkPool pool;
     final SharedMemory memory;
     final Consumer<Slot> onReady;
@@ -23,6 +25,7 @@ public final class Arena implements AutoCloseable {
     final NavigableSet<Slot> spare = new TreeSet<>(Comparator.comparingInt(Slot::index));
     final BitSet occupied = new BitSet();
     int taken;
+    int coming;
     Aim aim = Aim.NOTHING;
     boolean closed;
 
@@ -65,16 +68,31 @@ public final class Arena implements AutoCloseable {
 
     int shortfall() {
         int wanted = Math.min(aim.mostSpare, Math.max(aim.leastSpare, aim.leastTotal - taken));
-        return wanted - spare.size();
+        return wanted - spare.size() - coming;
+    }
+
+    double readiness() {
+        return (spare.size() + coming) / (aim.mostSpare + 1.0);
     }
 
     int surplus() {
         return spare.size() - aim.mostSpare;
     }
 
-    int claimIndex() {
-        int index = occupied.nextClearBit(0);
-        occupied.set(index);
-        return index;
+    /** The last spare slot, with the other half of its huge page if that is not wanted either. */
+    List<Slot> removeSurplus() {
+        Slot last = spare.removeLast();
+        boolean both = surplus() > 0 && spare.getLast().index() == (last.index() ^ 1);
+        return both ? List.of(spare.removeLast(), last) : List.of(last);
+    }
+
+    /** Occupies the first free run of this many slots that begins at a multiple of that number. */
+    int claim(int count) {
+        int first = occupied.nextClearBit(0);
+        while (first % count != 0 || !occupied.get(first, first + count).isEmpty()) {
+            first = occupied.nextClearBit(first + 1);
+        }
+        occupied.set(first, first + count);
+        return first;
     }
 }

@@ -7,6 +7,7 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.EnumMap;
@@ -17,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,10 +29,12 @@ import org.slf4j.LoggerFactory;
  */
 public final class ChunkPool implements AutoCloseable {
     public static final int SLOT_BYTES = 1 << 20;
-    public static final long MIN_BYTES = 32L * SLOT_BYTES;
+    private static final int MIN_SLOTS = 32;
+    public static final long MIN_BYTES = (long) MIN_SLOTS * SLOT_BYTES;
     public static final long MAX_BYTES = 4L << 40;
 
     private static final int RESERVE_MAX_SLOTS = 32;
+    private static final int KEEPERS = Math.clamp(Runtime.getRuntime().availableProcessors() / 8, 2, 4);
     private static final Logger LOG = LoggerFactory.getLogger(ChunkPool.class);
 
     public enum Use {
@@ -59,8 +63,9 @@ public final class ChunkPool implements AutoCloseable {
     private final int reserve;
     private final Registrar registrar;
     private final CopyGate gate = new CopyGate();
-    private final Thread keeper =
-            Thread.ofPlatform().name("belay-pool").daemon().unstarted(this::keep);
+    private final List<Thread> keepers = IntStream.range(0, KEEPERS)
+            .mapToObj(i -> Thread.ofPlatform().name("belay-pool-" + i).daemon().unstarted(this::keep))
+            .toList();
     private final Map<Use, Integer> taken = new EnumMap<>(Use.class);
     private final Set<Arena> arenas = new LinkedHashSet<>();
 
@@ -83,14 +88,15 @@ public final class ChunkPool implements AutoCloseable {
             throw new IllegalArgumentException("the pool must have 32 MiB to 4 TiB, not " + bytes + " bytes");
         }
         ChunkPool pool = new ChunkPool((int) (bytes / SLOT_BYTES), registrar);
-        pool.keeper.start();
+        pool.keepers.forEach(Thread::start);
         return pool;
     }
 
     /** {@code onReady} hears of each slot that is faulted in ahead of need. It must not block. */
     public Arena open(String name, Consumer<Slot> onReady) throws IOException {
-        // Slots that are being given up keep their offsets for a moment, hence twice the limit.
-        Arena arena = new Arena(this, SharedMemory.create(name, 2L * limit * SLOT_BYTES), onReady);
+        // Slots may be scattered, one to a huge page, and those that are being given up keep their offsets for a
+        // moment.
+        Arena arena = new Arena(this, SharedMemory.create(name, bytes(2 * limit + MIN_SLOTS)), onReady);
         synchronized (this) {
             arenas.add(arena);
         }
@@ -135,7 +141,7 @@ public final class ChunkPool implements AutoCloseable {
 
     @Override
     public void close() {
-        keeper.interrupt();
+        keepers.forEach(Thread::interrupt);
     }
 
     @Nullable
@@ -155,17 +161,17 @@ public final class ChunkPool implements AutoCloseable {
                 slots.add(hand(arena.spare.removeFirst(), use));
             }
             while (slots.size() + toPopulate.size() < count) {
-                toPopulate.add(arena.claimIndex());
-                // With no spare slot to give up, the keeper is just making or ending the one that is over the limit.
+                toPopulate.add(arena.claim(1));
+                // With no spare slot to give up, a keeper is just making the one that is over the limit.
                 Optional<Arena> donor = populated < limit ? Optional.empty() : richest();
                 donor.ifPresentOrElse(other -> givenUp.add(other.spare.removeLast()), () -> populated++);
             }
             notifyAll();
         }
-        givenUp.forEach(this::discard);
+        givenUp.forEach(slot -> discard(List.of(slot)));
         try {
             for (; !toPopulate.isEmpty(); toPopulate.removeFirst()) {
-                slots.add(hand(populate(arena, toPopulate.getFirst()), use));
+                slots.add(hand(populate(arena, toPopulate.getFirst(), 1).getFirst(), use));
             }
         } catch (IOException e) {
             synchronized (this) {
@@ -193,17 +199,17 @@ public final class ChunkPool implements AutoCloseable {
         }
     }
 
-    /** Faults slots in and gives them up, one at a time, so that nobody who waits has to. */
+    /** Faults slots in and gives them up, a few at a time, so that nobody who waits has to. */
     private void keep() {
         try {
             while (true) {
+                gate.await();
                 Runnable chore;
                 synchronized (this) {
                     while ((chore = nextChore()) == null) {
                         wait();
                     }
                 }
-                gate.await();
                 chore.run();
             }
         } catch (InterruptedException closed) {
@@ -215,15 +221,15 @@ public final class ChunkPool implements AutoCloseable {
         Arena neediest = null;
         for (Arena arena : arenas) {
             if (arena.surplus() > 0) {
-                Slot slot = arena.spare.removeLast();
-                populated--;
-                return () -> discard(slot);
+                List<Slot> slots = arena.removeSurplus();
+                populated -= slots.size();
+                return () -> discard(slots);
             }
             if (arena.closed && arena.occupied.isEmpty()) {
                 arenas.remove(arena);
                 return arena.memory::close;
             }
-            if (arena.shortfall() > 0 && (neediest == null || readiness(arena) < readiness(neediest))) {
+            if (arena.shortfall() > 0 && (neediest == null || arena.readiness() < neediest.readiness())) {
                 neediest = arena;
             }
         }
@@ -231,47 +237,66 @@ public final class ChunkPool implements AutoCloseable {
             return null;
         }
         Arena arena = neediest;
-        int index = arena.claimIndex();
-        populated++;
-        return () -> makeSpare(arena, index);
+        int count = Math.min(Arena.SLOTS_PER_HUGE_PAGE, Math.min(arena.shortfall(), capacity() - populated));
+        int first = arena.claim(count);
+        arena.coming += count;
+        populated += count;
+        return () -> makeSpare(arena, first, count);
     }
 
-    private void makeSpare(Arena arena, int index) {
+    private void makeSpare(Arena arena, int first, int count) {
+        List<Slot> slots = List.of();
         try {
-            Slot slot = populate(arena, index);
-            synchronized (this) {
-                arena.spare.add(slot);
-            }
-            arena.onReady.accept(slot);
+            slots = populate(arena, first, count);
         } catch (IOException e) {
             LOG.warn("Cannot make slots ready ahead of a capture: {}", e.getMessage());
-            synchronized (this) {
-                unclaim(arena, index);
+        }
+        synchronized (this) {
+            arena.coming -= count;
+            arena.spare.addAll(slots);
+            if (slots.isEmpty()) {
+                IntStream.range(first, first + count).forEach(index -> unclaim(arena, index));
                 arena.aim = new Arena.Aim(0, 0, arena.aim.mostSpare());
             }
         }
+        slots.forEach(arena.onReady);
     }
 
-    private Slot populate(Arena arena, int index) throws IOException {
+    private List<Slot> populate(Arena arena, int first, int count) throws IOException {
+        List<Slot> slots = new ArrayList<>();
         try {
-            arena.memory.populate(bytes(index), SLOT_BYTES);
-            return new Slot(
-                    arena, index, registrar.register(arena.memory.segment().asSlice(bytes(index), SLOT_BYTES)));
+            arena.memory.populate(bytes(first), bytes(count));
+            for (int index = first; index < first + count; index++) {
+                slots.add(new Slot(
+                        arena, index, registrar.register(arena.memory.segment().asSlice(bytes(index), SLOT_BYTES))));
+            }
+            return slots;
         } catch (IOException e) {
-            arena.memory.discard(bytes(index), SLOT_BYTES);
+            slots.forEach(slot -> slot.region().close());
+            arena.memory.discard(bytes(first), bytes(count));
             throw e;
         }
     }
 
-    private void discard(Slot slot) {
-        slot.region().close();
+    /** Gives up neighbours in one arena. Half of a huge page may not be freed alone, so a free other half goes again. */
+    private void discard(List<Slot> slots) {
+        Arena arena = slots.getFirst().arena();
+        slots.forEach(slot -> slot.region().close());
+        BitSet range = new BitSet();
+        synchronized (this) {
+            for (Slot slot : slots) {
+                range.set(slot.index());
+                range.set(arena.occupied.get(slot.index() ^ 1) ? slot.index() : slot.index() ^ 1);
+            }
+            arena.occupied.or(range);
+        }
         try {
-            slot.arena().memory.discard(slot.offset(), SLOT_BYTES);
+            arena.memory.discard(bytes(range.nextSetBit(0)), bytes(range.cardinality()));
         } catch (IOException e) {
             LOG.warn("Cannot give a slot's pages back: {}", e.getMessage());
         }
         synchronized (this) {
-            slot.arena().occupied.clear(slot.index());
+            arena.occupied.andNot(range);
             notifyAll();
         }
     }
@@ -299,11 +324,7 @@ public final class ChunkPool implements AutoCloseable {
     private Optional<Arena> richest() {
         return arenas.stream()
                 .filter(arena -> !arena.spare.isEmpty())
-                .max(Comparator.comparingDouble(ChunkPool::readiness));
-    }
-
-    private static double readiness(Arena arena) {
-        return arena.spare.size() / (arena.aim.mostSpare() + 1.0);
+                .max(Comparator.comparingDouble(Arena::readiness));
     }
 
     private synchronized Slot hand(Slot slot, Use use) {

@@ -76,7 +76,7 @@ class ChunkPoolTest {
         List<Slot> taken = arena.tryTake(Use.CAPTURE, 8);
 
         assertThat(taken)
-                .containsExactlyElementsOf(ready.subList(0, 8))
+                .containsExactlyInAnyOrderElementsOf(List.copyOf(ready).subList(0, 8))
                 .isSortedAccordingTo(Comparator.comparingLong(Slot::offset));
     }
 

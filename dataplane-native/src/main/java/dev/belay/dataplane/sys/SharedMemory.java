@@ -55,7 +55,10 @@ public final class SharedMemory implements AutoCloseable {
         return descriptor.number();
     }
 
-    /** Allocates and maps the pages of a range, so that using it does not fault. New pages are zero; others are kept. */
+    /**
+     * Allocates and maps the pages of a range, so that using it does not fault. New pages are zero; others are kept. A
+     * range of exactly one aligned 2 MiB becomes a huge page where the kernel can make one.
+     */
     public void populate(long offset, long bytes) throws IOException {
         Objects.checkFromIndexSize(offset, bytes, segment.byteSize());
         int fd = descriptor.acquire();
