@@ -83,9 +83,7 @@ final class Jobs implements Nodes.Listener {
         this.retaining = new Retaining(lifecycle, properties.linger());
         Barriers barriers = new Barriers(nodes, lifecycle, properties.pauseTimeout());
         if (tenure.recovering()) {
-            Consumer<Turn> recovery = new Recovery(token)::apply;
-            rules.add(recovery);
-            var _ = loop.after(2 * properties.lease().toNanos(), () -> rules.remove(recovery));
+            rules.add(new Recovery(token, properties.lease())::apply);
         }
         rules.addAll(List.of(
                 new Seating(nodes, lifecycle, token, properties.lease())::apply,

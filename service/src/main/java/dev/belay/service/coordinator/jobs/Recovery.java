@@ -8,12 +8,16 @@ import dev.belay.service.cluster.JobReport;
 import dev.belay.service.cluster.Mode;
 import dev.belay.service.cluster.RankReport;
 import dev.belay.service.config.OwnToken;
+import java.time.Duration;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,12 +26,24 @@ final class Recovery {
     private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
 
     private final OwnToken token;
+    private final Duration window;
+    private final Set<String> deleted = new HashSet<>();
+    private @Nullable Long firstTurnAt;
 
-    Recovery(OwnToken token) {
+    Recovery(OwnToken token, Duration window) {
         this.token = token;
+        this.window = window;
     }
 
+    /** Only for a while after the first turn: later, what the catalog lacks has been deleted on purpose. */
     void apply(Turn turn) {
+        firstTurnAt = Objects.requireNonNullElse(firstTurnAt, turn.now);
+        if (turn.now - firstTurnAt > window.toNanos() || deleted.contains(turn.job.name)) {
+            return;
+        } else if (turn.job.deleting) {
+            deleted.add(turn.job.name);
+            return;
+        }
         if (turn.job.run == null) {
             adoptRanks(turn);
         }

@@ -29,7 +29,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.boot.web.server.context.WebServerInitializedEvent;
 import org.springframework.context.annotation.Profile;
+import org.springframework.context.event.EventListener;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
@@ -53,7 +55,6 @@ public final class Nodes {
     private final Tenure tenure;
     private final JdbcClient jdbc;
     private final Duration lease;
-    private final long startedAt = System.nanoTime();
     private final Map<String, Node> nodes = new ConcurrentHashMap<>();
     private final Set<Node> toPost = new HashSet<>();
     private final List<Listener> listeners = new ArrayList<>();
@@ -61,6 +62,7 @@ public final class Nodes {
     /** Nodes that were up when the last coordinator ended, and have not reported to this one. */
     private final Set<String> awaited;
 
+    private long startedAt = System.nanoTime();
     private boolean settled;
     private Orders.@Nullable Roster roster;
     private @Nullable PartnerRing ring;
@@ -84,7 +86,15 @@ public final class Nodes {
                     .tag("state", up ? "up" : "down")
                     .register(meters);
         }
-        loop.execute(this::checkLeases);
+    }
+
+    /** Agents cannot report before this, however long the start has taken. */
+    @EventListener(WebServerInitializedEvent.class)
+    void startClock() {
+        loop.execute(() -> {
+            startedAt = System.nanoTime();
+            checkLeases();
+        });
     }
 
     public void subscribe(Listener listener) {
@@ -153,6 +163,10 @@ public final class Nodes {
 
     /** Sends out the orders that have changed. */
     public void post() {
+        if (!settled) {
+            // A roster that lacked a live node would have the others break their VCs to it.
+            return;
+        }
         if (roster == null) {
             Map<String, String> endpoints = new TreeMap<>();
             nodes.values().stream()
