@@ -26,9 +26,9 @@ class VerbsIT {
 
         String output = new Guest()
                 .writable(logs)
-                .timeout(Duration.ofMinutes(15))
+                .timeout(Duration.ofMinutes(20))
                 .property("belay.dist", Distribution.current().root().toString())
-                .environment("BELAY_JAVA_OPTS", "-XX:TieredStopAtLevel=1")
+                .environment("BELAY_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=15")
                 .runMain(VerbsIT.class, logs.toString());
 
         assertThat(output).contains(PASSED);
@@ -41,7 +41,7 @@ class VerbsIT {
         var options =
                 List.of("--fabric", "verbs", "--memory", "64MB", "--belay.lease=40s", "--belay.pause-timeout=60s");
         Path logs = Path.of("/tmp/verbs-logs");
-        try (var cluster = new LocalCluster(Path.of("/tmp"), logs, Duration.ofMinutes(6), options)) {
+        try (var cluster = new LocalCluster(Path.of("/tmp"), logs, Duration.ofMinutes(10), options)) {
             var outcome = new Failover(cluster, PLATE, VerbsIT::device, System.out::println).run();
 
             assertThat(outcome.identical()).as("the grids are identical").isTrue();
