@@ -58,7 +58,7 @@ class VerbsIT {
                 assertThat(total).as(counter).isPositive();
             }
             Meters spare = Meters.of(cluster, outcome.nodes().get(1));
-            assertThat(spare.sum("belay_dataplane_read_bytes_total")).isGreaterThanOrEqualTo(fromPartner);
+            assertThat(spare.sum("belay_dataplane_read_bytes_total")).isGreaterThanOrEqualTo((double) fromPartner);
             Guest.shell("tc -s qdisc show dev veth0 | grep -E 'dropped [1-9]'");
             System.out.println(PASSED);
         } finally {
