@@ -1,6 +1,5 @@
 package dev.belay.system;
 
-import static dev.belay.cli.api.Level.DURABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belay.dataplane.stats.Counter;
@@ -15,10 +14,10 @@ class MetersIT extends SystemTest {
     private static final int BYTES = 4 * MIB;
 
     @Test
-    void aCheckpointAndARestoreAreCounted() {
+    void aCheckpointAndARestoreAreCounted() throws Exception {
         Meters before = scrape();
 
-        job.launch(a, b).protect("state", BYTES).fresh().save(1, DURABLE).kill();
+        job.saveToEveryTier(job.launch(a, b).protect("state", BYTES).fresh(), 1).kill();
         job.launch(a, b).protect("state", BYTES).resume(1);
 
         Meters after = scrape();

@@ -12,6 +12,7 @@ import dev.belay.system.lab.Ranks;
 import dev.belay.system.lab.TestJob;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Nodes die and take their memory with them. */
@@ -33,7 +34,7 @@ class NodeLossIT {
                     logs);
 
             // Line by line, so that each part of the story has the whole of the patience.
-            for (int line = 0; line < 10; line++) {
+            for (int line = 0; line < 11; line++) {
                 demo.awaitLine("");
             }
             demo.awaitSuccess();
@@ -45,16 +46,18 @@ class NodeLossIT {
     }
 
     @Test
-    void oneNodeIsRestoredFromItsPartnerAndAllFromTheStore() {
-        try (var lab = new Lab("node-loss", "--memory", "256MB", "--belay.lease=3s").startNodes("a", "b")) {
+    void oneNodeIsRestoredFromItsPartnerAndAllFromTheStore() throws Exception {
+        try (var lab =
+                new Lab("node-loss", "--memory", "256MB", "--belay.lease=3s").startNodes("a", "b", "bystander")) {
             TestJob job = lab.job("replaced");
             Ranks ranks = job.launch(lab.node("a"), lab.node("b"))
                     .protect("state", BYTES)
-                    .fresh()
-                    .save(1, DURABLE);
+                    .fresh();
+            job.saveToEveryTier(ranks, 1);
 
             lab.node("b").process().kill();
             ranks.kill();
+            lab.cluster().awaitDown(lab.node("b"));
             lab.startNodes("c");
             ranks = job.launch(lab.node("a"), lab.node("c"))
                     .protect("state", BYTES)
@@ -65,8 +68,8 @@ class NodeLossIT {
             assertThat(tiers.partner()).isGreaterThanOrEqualTo(BYTES);
             assertThat(tiers.store()).isZero();
 
-            lab.node("a").process().kill();
-            lab.node("c").process().kill();
+            Stream.of("a", "c", "bystander")
+                    .forEach(node -> lab.node(node).process().kill());
             ranks.kill();
             lab.startNodes("d");
             ranks = job.launch(lab.node("d"), lab.node("d"))

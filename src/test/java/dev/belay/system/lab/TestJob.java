@@ -11,7 +11,6 @@ import dev.belay.cli.local.Child;
 import dev.belay.cli.local.LocalCluster;
 import dev.belay.cli.local.Server;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -129,12 +128,19 @@ public final class TestJob implements AutoCloseable {
 
     /** Makes the job's flushes fail until the result is closed. Call it before the first. */
     public AutoCloseable blockStore() throws IOException {
-        Path packs = Files.createFile(Files.createDirectories(storeDirectory()).resolve("packs"));
-        return () -> Files.delete(packs);
+        return cluster.blockStore(name);
+    }
+
+    /** Saves the job's first checkpoint, and waits until it is both in the partners' memory and in the store. */
+    public Ranks saveToEveryTier(Ranks ranks, long step) throws IOException {
+        try (var _ = cluster.blockStore(name)) {
+            ranks.save(step, Level.COMMITTED);
+        }
+        return ranks.await(Level.DURABLE);
     }
 
     public Path storeDirectory() {
-        return cluster.store().resolve("jobs").resolve(name);
+        return cluster.store(name);
     }
 
     @Override

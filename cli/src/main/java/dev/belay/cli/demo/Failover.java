@@ -61,10 +61,14 @@ public final class Failover {
         kill(nodes.get(1), ranks, lastStep);
 
         long killedAt = System.nanoTime();
+        cluster.awaitDown(nodes.get(1));
+        narrator.accept("node-b's lease has lapsed after %s.".formatted(Units.since(killedAt)));
+
+        long spareAt = System.nanoTime();
         List<Server> survivors = List.of(nodes.get(0), startAgent("node-d").awaitReady(), nodes.get(2));
         long steps = lastStep + lastStep / 2;
         narrator.accept("Started node-d, an empty spare, in %s. Relaunching the job, to end at step %d."
-                .formatted(Units.since(killedAt), steps));
+                .formatted(Units.since(spareAt), steps));
         ranks = solve(JOB, survivors, steps, resumedGrid);
         long resumedStep = Long.parseLong(ranks.getFirst().awaitLine("resumed at step "));
         narrator.accept("Resumed at step %d, %s after the kill.".formatted(resumedStep, Units.since(killedAt)));
@@ -108,14 +112,18 @@ public final class Failover {
         return step;
     }
 
-    private Epoch checkpoint() {
+    private Epoch checkpoint() throws IOException {
         Api api = cluster.api();
         long start = System.nanoTime();
-        Epoch epoch = api.await(api.checkpoint(JOB), Level.COMMITTED, cluster.patience());
+        Epoch epoch;
+        // On one machine, the store could win its race with the partners, and the story is about them.
+        try (var _ = cluster.blockStore(JOB)) {
+            epoch = api.await(api.checkpoint(JOB), Level.COMMITTED, cluster.patience());
+        }
         if (!epoch.reached(Level.COMMITTED)) {
             throw new LocalFailure("The checkpoint did not commit: " + epoch);
         }
-        narrator.accept("POST /api/v1/jobs/%s/checkpoints: epoch %d holds step %d, %s, committed in %s."
+        narrator.accept("POST /api/v1/jobs/%s/checkpoints: epoch %d holds step %d, %s, in partners' memory after %s."
                 .formatted(JOB, epoch.epoch(), epoch.step(), Units.size(epoch.bytes()), Units.since(start)));
         return epoch;
     }

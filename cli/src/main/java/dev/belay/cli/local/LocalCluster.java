@@ -1,6 +1,7 @@
 package dev.belay.cli.local;
 
 import dev.belay.cli.api.Api;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -66,6 +67,20 @@ public final class LocalCluster implements AutoCloseable {
         return startServer(node, "agent", Map.of("BELAY_TOKEN", token()), arguments);
     }
 
+    /**
+     * Waits until the coordinator has given up on a killed agent. It then rebuilds the lost replicas on the nodes that
+     * there are, so a spare that is started after this stays empty.
+     */
+    public void awaitDown(Server node) {
+        coordinator()
+                .process()
+                .awaitThat(
+                        "give up on " + node.name(),
+                        () -> api().nodes().stream()
+                                .noneMatch(known -> known.name().equals(node.name())
+                                        && known.state().equals("up")));
+    }
+
     /** Starts a new launch of a job, with rank {@code i} on {@code nodes.get(i)}. */
     public List<Child> launch(String job, List<Server> nodes, Object... command) {
         String launch = UUID.randomUUID().toString();
@@ -125,6 +140,19 @@ public final class LocalCluster implements AutoCloseable {
 
     public Path store() {
         return directory.resolve("store");
+    }
+
+    public Path store(String job) {
+        return store().resolve("jobs").resolve(job);
+    }
+
+    /**
+     * Makes a job's flushes fail until the result is closed; call it before the first. An epoch commits through a
+     * partner or through the store, whichever is first, so one that commits meanwhile is surely in a partner's memory.
+     */
+    public Closeable blockStore(String job) throws IOException {
+        Path packs = Files.createFile(Files.createDirectories(store(job)).resolve("packs"));
+        return () -> Files.delete(packs);
     }
 
     public Duration patience() {
