@@ -48,7 +48,9 @@ class AgentConfiguration {
 
     @Bean
     Workers workers() {
-        return new Workers();
+        Workers workers = new Workers();
+        workers.warmUp();
+        return workers;
     }
 
     @Bean

@@ -46,6 +46,10 @@ final class LocalJob {
         Session session = new Session(this, hello, connection);
         Session earlier = sessions.get(session.id);
         if (earlier != null) {
+            // The rank gave this agent up while it was frozen. Its old port must go before it gets a new one.
+            List.copyOf(captures).stream()
+                    .filter(capture -> capture.rank() == earlier.claim.rank())
+                    .forEach(this::close);
             forget(earlier);
         }
         sessions.put(session.id, session);

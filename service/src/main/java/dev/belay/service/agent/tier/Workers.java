@@ -1,7 +1,10 @@
 package dev.belay.service.agent.tier;
 
+import dev.belay.service.checkpoint.ChunkRef;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -22,11 +25,30 @@ public final class Workers implements AutoCloseable {
 
     private static final int FETCHERS = 32;
     private static final int PULLS_PER_IMAGE = 8;
+    private static final int WARM_UP_CHUNKS = 64;
+    private static final Duration WARM_UP_LIMIT = Duration.ofSeconds(1);
 
     private final ExecutorService hashers = pool("belay-hash-", HASHERS);
     private final ExecutorService fetchers = pool("belay-fetch-", FETCHERS);
     private final ExecutorService pullers = Executors.newCachedThreadPool(
             Thread.ofPlatform().name("belay-pull-", 0).daemon().factory());
+
+    /**
+     * The hash is fifty times slower until it is compiled, and a first checkpoint leaves the compiler no core. So it is
+     * run now, on chunks of the lengths that it will meet.
+     */
+    public void warmUp() {
+        hashers.execute(() -> {
+            long deadline = System.nanoTime() + WARM_UP_LIMIT.toNanos();
+            try (java.lang.foreign.Arena arena = java.lang.foreign.Arena.ofShared()) {
+                MemorySegment chunk = arena.allocate(ChunkRef.MAX_LENGTH);
+                for (int i = 0; i < WARM_UP_CHUNKS && deadline - System.nanoTime() > 0; i++) {
+                    var _ = ChunkRef.of(chunk.asSlice(0, 1 + 37L * i));
+                    var _ = ChunkRef.of(chunk);
+                }
+            }
+        });
+    }
 
     interface Step {
         void run(int index) throws IOException;
