@@ -27,6 +27,8 @@ spring:
 
 management:
   endpoints.web.exposure.include: health, prometheus
+  # Timing each heartbeat would cost an idle agent more than the heartbeat does.
+  observations.enable.all: false
   endpoint.health:
     show-details: when-authorized
     probes.enabled: true

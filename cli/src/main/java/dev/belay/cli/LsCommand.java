@@ -23,13 +23,24 @@ final class LsCommand extends ApiCommand {
         }
         List<Epoch> epochs = api.epochs(job);
         var table = new Table(
-                "EPOCH", "STATE", "STEP", "SIZE", "TRIGGER", "STARTED", "CAPTURE", "REPLICATE", "FLUSH", "NOTE");
+                "EPOCH",
+                "STATE",
+                "STEP",
+                "SIZE",
+                "IN MEMORY",
+                "TRIGGER",
+                "STARTED",
+                "CAPTURE",
+                "REPLICATE",
+                "FLUSH",
+                "NOTE");
         for (Epoch epoch : epochs) {
             table.add(
                     epoch.epoch(),
                     epoch.state(),
                     epoch.step(),
                     Units.size(epoch.bytes()),
+                    epoch.copies() == 0 ? null : epoch.copies() + "x",
                     epoch.trigger(),
                     epoch.startedAt() == null ? null : Units.ago(epoch.startedAt()),
                     phase(epoch, "capturing"),

@@ -11,6 +11,7 @@ import dev.belay.cli.local.Child;
 import dev.belay.cli.local.LocalCluster;
 import dev.belay.cli.local.Server;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -128,15 +129,15 @@ public final class TestJob implements AutoCloseable {
 
     /** Makes the job's flushes fail until the result is closed. Call it before the first. */
     public AutoCloseable blockStore() throws IOException {
-        return cluster.blockStore(name);
+        Path packs = Files.createFile(Files.createDirectories(storeDirectory()).resolve("packs"));
+        return () -> Files.delete(packs);
     }
 
-    /** Saves the job's first checkpoint, and waits until it is both in the partners' memory and in the store. */
-    public Ranks saveToEveryTier(Ranks ranks, long step) throws IOException {
-        try (var _ = cluster.blockStore(name)) {
-            ranks.save(step, Level.COMMITTED);
-        }
-        return ranks.await(Level.DURABLE);
+    /** Saves a checkpoint, and waits until it is both in the partners' memory and in the store. */
+    public Ranks saveToEveryTier(Ranks ranks, long step) {
+        ranks.save(step, Level.DURABLE);
+        eventually().until(() -> status().lastDurable().copies() > 1);
+        return ranks;
     }
 
     public Path storeDirectory() {

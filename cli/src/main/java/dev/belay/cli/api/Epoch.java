@@ -17,6 +17,7 @@ public record Epoch(
         long bytes,
         int ranks,
         int captured,
+        int copies,
         @Nullable String cause,
         boolean abandoned,
         @Nullable Instant startedAt,

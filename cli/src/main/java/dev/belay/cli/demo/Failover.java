@@ -112,17 +112,19 @@ public final class Failover {
         return step;
     }
 
-    private Epoch checkpoint() throws IOException {
+    private Epoch checkpoint() {
         Api api = cluster.api();
         long start = System.nanoTime();
-        Epoch epoch;
-        // On one machine, the store could win its race with the partners, and the story is about them.
-        try (var _ = cluster.blockStore(JOB)) {
-            epoch = api.await(api.checkpoint(JOB), Level.COMMITTED, cluster.patience());
-        }
+        Epoch epoch = api.await(api.checkpoint(JOB), Level.COMMITTED, cluster.patience());
         if (!epoch.reached(Level.COMMITTED)) {
             throw new LocalFailure("The checkpoint did not commit: " + epoch);
         }
+        // On one machine the store may be quicker than the partners, and the story is about them.
+        cluster.coordinator()
+                .process()
+                .awaitThat(
+                        "have partners copy it",
+                        () -> api.epoch(JOB, epoch.epoch()).copies() > 1);
         narrator.accept("POST /api/v1/jobs/%s/checkpoints: epoch %d holds step %d, %s, in partners' memory after %s."
                 .formatted(JOB, epoch.epoch(), epoch.step(), Units.size(epoch.bytes()), Units.since(start)));
         return epoch;

@@ -1,7 +1,6 @@
 package dev.belay.cli.local;
 
 import dev.belay.cli.api.Api;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -144,15 +143,6 @@ public final class LocalCluster implements AutoCloseable {
 
     public Path store(String job) {
         return store().resolve("jobs").resolve(job);
-    }
-
-    /**
-     * Makes a job's flushes fail until the result is closed; call it before the first. An epoch commits through a
-     * partner or through the store, whichever is first, so one that commits meanwhile is surely in a partner's memory.
-     */
-    public Closeable blockStore(String job) throws IOException {
-        Path packs = Files.createFile(Files.createDirectories(store(job)).resolve("packs"));
-        return () -> Files.delete(packs);
     }
 
     public Duration patience() {

@@ -25,7 +25,7 @@ import org.springframework.web.client.RestClientException;
 
 /** Two threads: one reports whenever something has changed, and one waits for new orders. Both outlast any outage. */
 final class CoordinatorLink {
-    private static final int HEARTBEATS_PER_LEASE = 4;
+    private static final int HEARTBEATS_PER_LEASE = 3;
     private static final Duration RETRY = Duration.ofMillis(200);
     private static final Logger LOG = LoggerFactory.getLogger(CoordinatorLink.class);
 

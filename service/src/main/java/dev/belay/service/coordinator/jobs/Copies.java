@@ -27,6 +27,9 @@ final class Copies {
     /** By node: when it may be asked again, after it failed to take a replica. */
     final Map<String, Long> partnerRetryAt = new HashMap<>();
 
+    /** How many failure domains have each image in memory, at the least. */
+    int domains;
+
     int storeFailures;
     long storeRetryAt = System.nanoTime();
 

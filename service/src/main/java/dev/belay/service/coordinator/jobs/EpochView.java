@@ -30,6 +30,9 @@ record EpochView(
         @Schema(description = "How many ranks have copied their state")
         int captured,
 
+        @Schema(description = "How many failure domains have it in memory")
+        int copies,
+
         @Schema(description = "Why it failed, was dropped, is not getting further, or did not stop the job") @Nullable
         String cause,
 
@@ -53,6 +56,7 @@ record EpochView(
                 epoch.bytes,
                 epoch.identity.ranks(),
                 epoch.captured,
+                epoch.isCheckpoint() ? epoch.copies.domains : 0,
                 epoch.stopCalledOff == null || epoch.state.isGone() ? epoch.cause : epoch.stopCalledOff,
                 epoch.isCheckpoint() && !job.lineage.contains(epoch.number),
                 epoch.identity.startedAt(),

@@ -34,6 +34,10 @@ record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining r
         Job job = turn.job;
         for (Epoch epoch : job.epochs(Epoch::isCheckpoint)) {
             epoch.copies.assignments.removeIf(assignment -> hasEnded(turn, epoch, assignment));
+            epoch.copies.domains = IntStream.range(0, epoch.identity.ranks())
+                    .map(rank -> nodes.domains(turn.holders(epoch, rank)).size())
+                    .min()
+                    .orElseThrow();
             if (epoch.state == EpochState.REPLICATING) {
                 judge(turn, epoch);
             }
@@ -93,7 +97,7 @@ record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining r
     private void judge(Turn turn, Epoch epoch) {
         Duration timeout = turn.job.settings.timeout();
         Optional<String> gap = turn.gap(epoch);
-        if (IntStream.range(0, epoch.identity.ranks()).allMatch(rank -> isSpread(turn.holders(epoch, rank)))) {
+        if (epoch.copies.domains >= DOMAINS_TO_COMMIT) {
             lifecycle.advance(turn.job, epoch, EpochState.COMMITTED);
         } else if (gap.isPresent()) {
             lifecycle.fail(turn.job, epoch, gap.get());

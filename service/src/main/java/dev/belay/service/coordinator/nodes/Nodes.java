@@ -257,7 +257,7 @@ public final class Nodes {
     }
 
     private void checkLeases() {
-        var _ = loop.after(lease.toNanos() / 20, this::checkLeases);
+        var _ = loop.after(lease.toNanos() / 10, this::checkLeases);
         long now = System.nanoTime();
         for (Node node : List.copyOf(nodes.values())) {
             if (node.up && now - node.seenAt > lease.toNanos()) {
