@@ -47,5 +47,7 @@ logging:
     root: warn
     dev.belay: info
     org.springdoc.core.events: error
+    # It would repeat why a start failed, less clearly.
+    org.springframework.boot.web.server.servlet.context: error
     org.springframework.web.servlet.PageNotFound: error
   pattern.console: "%d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %-5level %replace(%msg){'[\\r\\n]', ' '}%n"

@@ -2,14 +2,26 @@ package dev.belay.service;
 
 import dev.belay.service.config.StartFailure;
 import org.springframework.boot.SpringBootExceptionReporter;
+import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.web.server.PortInUseException;
+import org.springframework.core.NestedExceptionUtils;
 
 /** Says in one line why the server cannot start, where the cause is known. */
 class StartFailureReporter implements SpringBootExceptionReporter {
     @Override
     public boolean reportException(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-            if (cause instanceof StartFailure) {
-                System.err.println("belay server: " + cause.getMessage());
+            String sentence = switch (cause) {
+                case StartFailure known -> known.getMessage();
+                case PortInUseException taken ->
+                    "port " + taken.getPort() + " is in use: pick another with --port, or 0 for any";
+                case BindException wrong ->
+                    "the setting " + wrong.getName() + " is wrong: "
+                            + NestedExceptionUtils.getMostSpecificCause(wrong).getMessage();
+                default -> null;
+            };
+            if (sentence != null) {
+                System.err.println("belay server: " + sentence);
                 return true;
             }
         }

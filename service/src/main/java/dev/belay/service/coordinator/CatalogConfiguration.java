@@ -6,6 +6,7 @@ import dev.belay.service.config.Role;
 import dev.belay.service.config.StartFailure;
 import dev.belay.service.store.DirectoryStore;
 import dev.belay.service.store.StoreMarker;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -68,23 +69,28 @@ class CatalogConfiguration {
                 .optional();
         try {
             Optional<StoreMarker> marker = StoreMarker.read(store);
-            if (known.isEmpty()) {
-                String id = (marker.isPresent() ? marker.get() : StoreMarker.create(store)).id();
-                jdbc.sql("INSERT INTO cluster (term, store_id) VALUES (1, ?)")
-                        .param(id)
-                        .update();
-                return new Tenure(1, id, marker.isPresent());
-            }
-            if (!marker.map(StoreMarker::id).equals(known.map(Cluster::storeId))) {
+            if (known.isPresent() && !marker.map(StoreMarker::id).equals(known.map(Cluster::storeId))) {
                 throw new StartFailure(
                         "the store " + store + " is not the one that this catalog belongs to. Mount that one"
                                 + " or name it with --store; to start over with this one, delete "
                                 + home.resolve("catalog.db") + "*");
             }
+            String id = (marker.isPresent() ? marker.get() : StoreMarker.create(store)).id();
+            Closeable claim = store.tryClaim();
+            if (claim == null) {
+                throw new StartFailure(
+                        "the store " + store + " has a coordinator already. To join it, give --coordinator");
+            }
+            long term = known.map(Cluster::term).orElse(0L) + 1;
+            jdbc.sql(
+                            known.isPresent()
+                                    ? "UPDATE cluster SET term = ?, store_id = ?"
+                                    : "INSERT INTO cluster (term, store_id) VALUES (?, ?)")
+                    .params(term, id)
+                    .update();
+            return new Tenure(term, id, known.isEmpty() && marker.isPresent(), claim);
         } catch (IOException e) {
             throw new StartFailure("cannot open " + store.explain(e), e);
         }
-        jdbc.sql("UPDATE cluster SET term = term + 1").update();
-        return new Tenure(known.get().term + 1, known.get().storeId, false);
     }
 }

@@ -1,5 +1,6 @@
 package dev.belay.service.store;
 
+import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,6 +19,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.FileSystemUtils;
 
 /**
  * Keys as files under a directory. A key appears whole and fsynced, directories included, or not at all.
@@ -27,6 +30,7 @@ import java.util.stream.Stream;
  */
 public final class DirectoryStore {
     private static final String UNFINISHED = ".part";
+    private static final String LOCK = "coordinator.lock";
 
     private final Path root;
 
@@ -143,7 +147,20 @@ public final class DirectoryStore {
     /** Deletes everything under a prefix. */
     public void deleteAll(String prefix) throws IOException {
         requireMounted();
-        org.springframework.util.FileSystemUtils.deleteRecursively(path(prefix));
+        FileSystemUtils.deleteRecursively(path(prefix));
+    }
+
+    /**
+     * Makes this process the store's one coordinator, until the result is closed or the process ends. Null if another
+     * is. Two would each take the other's new files for leftovers.
+     */
+    public @Nullable Closeable tryClaim() throws IOException {
+        FileChannel file = FileChannel.open(root.resolve(LOCK), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        if (file.tryLock() == null) {
+            file.close();
+            return null;
+        }
+        return file;
     }
 
     /** Words a failure for an operator, naming the store. */

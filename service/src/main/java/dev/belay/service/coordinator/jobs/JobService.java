@@ -45,7 +45,7 @@ class JobService {
     JobView create(String name, Settings settings) {
         return loop.call(() -> {
             Job job = jobs.named(name);
-            if (job.exists) {
+            if (job.exists || job.deleting) {
                 throw Problems.conflict("job " + name + " exists");
             }
             job.exists = true;

@@ -53,9 +53,8 @@ record StartingJobs(JobRepository repository, DirectoryStore store, Lifecycle li
         if (!live.started
                 && live.restored == null
                 && !live.identity.fresh()
-                && !job.lineage.isEmpty()
                 && Objects.equals(live.parent, Incarnation.NO_PARENT)) {
-            // Its restore was impossible, which the catalog does not keep; picking again finds that out anew.
+            // Its restore may have been impossible, which the catalog does not keep; picking again finds that out anew.
             live.parent = null;
         }
     }
