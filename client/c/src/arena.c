@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -17,7 +16,7 @@ struct move {
     uint64_t arena_offset, bytes;
 };
 
-int arena_map(struct arena *arena, int descriptor) {
+static int map(struct arena *arena, int descriptor, int access) {
     struct stat status;
     if (fstat(descriptor, &status))
         return -errno;
@@ -27,12 +26,16 @@ int arena_map(struct arena *arena, int descriptor) {
     if (room == MAP_FAILED)
         return -errno;
     munmap(room, bytes + HUGE_PAGE);
-    void *base = mmap(room + -(uintptr_t)room % HUGE_PAGE, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    void *base = mmap(room + -(uintptr_t)room % HUGE_PAGE, bytes, access, MAP_SHARED, descriptor, 0);
     if (base == MAP_FAILED)
         return -errno;
     *arena = (struct arena){base, bytes};
     /* The arena is sparse and as large as the pool: a core dump would fill all of it. */
     return madvise(base, arena->bytes, MADV_DONTDUMP) || madvise(base, arena->bytes, MADV_DONTFORK) ? -errno : 0;
+}
+
+int arena_map(struct arena *arena, int descriptor) {
+    return map(arena, descriptor, PROT_READ | PROT_WRITE);
 }
 
 void arena_unmap(struct arena *arena) {
@@ -64,8 +67,8 @@ static bool next_move(const struct regions *regions, struct frame *plan, struct 
 }
 
 /*
- * Copies past the cache, which spares reading the slot first and keeps the job's own data cached. memcpy does that
- * only for one very large block, and a capture may be many blocks of a slot each.
+ * Copies past the cache, which spares reading the destination first and keeps the job's own data cached. memcpy does
+ * that only for one very large block, and a plan may be many blocks of a slot each.
  */
 static void copy_streaming(char *to, const char *from, size_t bytes) {
 #ifdef __SSE2__
@@ -88,33 +91,29 @@ static void copy_streaming(char *to, const char *from, size_t bytes) {
     memcpy(to, from, bytes);
 }
 
-int arena_copy_out(const struct arena *arena, const struct regions *regions, struct frame *plan) {
+static int copy(const struct arena *arena, const struct regions *regions, struct frame *plan, bool out) {
     for (struct move move; frame_remaining(plan);) {
         if (!next_move(regions, plan, &move) || !within(arena, move.arena_offset, move.bytes))
             return -EPROTO;
+        char *slot = arena->base + move.arena_offset, *to = out ? slot : move.memory, *from = out ? move.memory : slot;
         if (regions->total_bytes >= STREAMING_FROM)
-            copy_streaming(arena->base + move.arena_offset, move.memory, move.bytes);
+            copy_streaming(to, from, move.bytes);
         else
-            memcpy(arena->base + move.arena_offset, move.memory, move.bytes);
+            memcpy(to, from, move.bytes);
     }
     return 0;
 }
 
-/* Reads instead of mapping: the slots may be in any of the job's arenas, and each is needed once. */
+int arena_copy_out(const struct arena *arena, const struct regions *regions, struct frame *plan) {
+    return copy(arena, regions, plan, true);
+}
+
+/* The slots may be in any of the job's arenas, so each plan brings its own. */
 int arena_copy_in(const struct regions *regions, struct frame *plan) {
-    if (plan->descriptor_count != 1)
-        return -EPROTO;
-    for (struct move move; frame_remaining(plan);) {
-        if (!next_move(regions, plan, &move))
-            return -EPROTO;
-        for (uint64_t done = 0; done < move.bytes;) {
-            ssize_t got =
-                pread(plan->descriptors[0], move.memory + done, move.bytes - done, (off_t)(move.arena_offset + done));
-            if (got > 0)
-                done += (uint64_t)got;
-            else if (got == 0 || errno != EINTR)
-                return got ? -errno : -EPROTO;
-        }
-    }
-    return 0;
+    struct arena source = {0};
+    int error = plan->descriptor_count == 1 ? map(&source, plan->descriptors[0], PROT_READ) : -EPROTO;
+    if (!error)
+        error = copy(&source, regions, plan, false);
+    arena_unmap(&source);
+    return error;
 }

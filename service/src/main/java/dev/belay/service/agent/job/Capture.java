@@ -23,6 +23,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,6 +33,7 @@ import org.slf4j.LoggerFactory;
  * waits to hear which messages belong to the cut, and seals the image.
  */
 final class Capture {
+    private static final Duration STALL = Duration.ofSeconds(60);
     private static final Logger LOG = LoggerFactory.getLogger(Capture.class);
 
     final CutId cut;
@@ -45,6 +47,8 @@ final class Capture {
     private final Duration timeout;
     private final CompletableFuture<Tally> marked;
     private final CompletableFuture<Map<Integer, Long>> owed = new CompletableFuture<>();
+
+    private final AtomicInteger drained = new AtomicInteger();
 
     /** Complete when the rank has been sent its last copy. No copy may follow its result. */
     private final CountDownLatch rankFree = new CountDownLatch(1);
@@ -86,9 +90,7 @@ final class Capture {
                     arena, ChunkPool.Use.CAPTURE, layout.chunks().size());
             if (slots == null) {
                 start(this::drain);
-                if (!rankFree.await(timeout.toNanos(), TimeUnit.NANOSECONDS)) {
-                    fail("the store did not take its state in time, and the pool has no room for it");
-                }
+                awaitDrain();
             } else {
                 job.tiers.pool().gate().enter(layout.bytes());
                 CompletableFuture<?> copied = session.connection
@@ -137,6 +139,17 @@ final class Capture {
                 member.port.release(cut.serial());
                 stop();
                 job.changed();
+            }
+        }
+    }
+
+    /** A slow store slows the rank down. One that has stopped must not stop it too. */
+    private void awaitDrain() throws InterruptedException {
+        for (int seen = drained.get(); !rankFree.await(STALL.toSeconds(), TimeUnit.SECONDS); seen = drained.get()) {
+            if (drained.get() == seen) {
+                fail("the pool has no room for its state, and the store took none of it for " + STALL.toSeconds()
+                        + " s");
+                return;
             }
         }
     }
@@ -201,6 +214,7 @@ final class Capture {
                 copyOut(layout.plan().moves(batch, slots), first + window >= chunks.size())
                         .join();
                 writer.drain(slots, layout.bytes() - (long) first * ChunkRef.MAX_LENGTH);
+                drained.addAndGet(batch.size());
             } finally {
                 slots.forEach(Slot::release);
             }

@@ -7,14 +7,11 @@ import dev.belay.service.cluster.Tier;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,10 +29,11 @@ public final class ChunkStream implements AutoCloseable {
     private final ChunkFetcher fetcher;
     private final List<ChunkRef> chunks;
 
-    /** An empty result stands for a copy in memory that turned out damaged. */
-    private final Deque<CompletableFuture<Optional<Fetched>>> ahead = new ArrayDeque<>();
+    /** By position. Chunks in this node's memory are not here: checking one is quicker than handing it to a thread. */
+    private final Map<Integer, CompletableFuture<Fetched>> ahead = new HashMap<>();
 
     private int position;
+    private int looked;
 
     ChunkStream(JobMemory memory, ChunkFetcher fetcher, List<ChunkRef> chunks) {
         this.memory = memory;
@@ -47,61 +45,65 @@ public final class ChunkStream implements AutoCloseable {
         return position < chunks.size();
     }
 
-    /** Whether {@link #next} would return at once. */
+    /** Whether {@link #next} needs no other tier. */
     public boolean isReady() {
-        CompletableFuture<Optional<Fetched>> first = ahead.peek();
-        return first != null
-                && first.state() == Future.State.SUCCESS
-                && first.resultNow().isPresent();
+        CompletableFuture<Fetched> pending = ahead.get(position);
+        return pending == null ? memory.has(chunks.get(position)) : pending.isDone();
     }
 
     public Fetched next() throws IOException, InterruptedException {
         readAhead();
-        Optional<Fetched> fetched = Optional.empty();
-        if (!ahead.isEmpty()) {
-            try {
-                fetched = ahead.element().get();
-            } catch (ExecutionException e) {
-                throw e.getCause() instanceof UncheckedIOException io ? io.getCause() : new IOException(e.getCause());
-            }
-            ahead.removeIf(ahead.element()::equals);
-        }
-        ChunkRef chunk = chunks.get(position++);
-        if (fetched.isPresent()) {
-            return fetched.get();
-        }
-        return fetch(
-                chunk,
-                memory.tiers()
-                        .take(memory.arena(), ChunkPool.Use.RESTORE, 1, SLOT_PATIENCE)
-                        .getFirst());
+        ChunkRef chunk = chunks.get(position);
+        CompletableFuture<Fetched> pending = ahead.get(position);
+        Fetched fetched = pending == null ? obtain(chunk) : await(pending);
+        var _ = ahead.remove(position++);
+        return fetched;
     }
 
     @Override
     public void close() {
-        for (CompletableFuture<Optional<Fetched>> pending : ahead) {
-            var _ = pending.thenAccept(fetched -> fetched.ifPresent(done -> done.slot.release()));
+        for (CompletableFuture<Fetched> pending : ahead.values()) {
+            var _ = pending.thenAccept(fetched -> fetched.slot.release());
         }
         ahead.clear();
     }
 
+    private Fetched obtain(ChunkRef chunk) throws IOException, InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        Slot local = memory.borrowSound(chunk);
+        return local != null
+                ? new Fetched(chunk, local, Tier.MEMORY)
+                : fetch(
+                        chunk,
+                        memory.tiers()
+                                .take(memory.arena(), ChunkPool.Use.RESTORE, 1, SLOT_PATIENCE)
+                                .getFirst());
+    }
+
+    private static Fetched await(CompletableFuture<Fetched> pending) throws IOException, InterruptedException {
+        try {
+            return pending.get();
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof UncheckedIOException io ? io.getCause() : new IOException(e.getCause());
+        }
+    }
+
     private void readAhead() throws IOException {
-        Executor fetchers = memory.tiers().workers().fetchers();
-        while (ahead.size() < READ_AHEAD && position + ahead.size() < chunks.size()) {
-            ChunkRef chunk = chunks.get(position + ahead.size());
-            Slot local = memory.borrow(chunk);
-            if (local != null) {
-                ahead.add(CompletableFuture.supplyAsync(
-                        () -> Optional.of(new Fetched(chunk, local, Tier.MEMORY))
-                                .filter(_ -> memory.check(chunk, local)),
-                        fetchers));
-                continue;
+        for (looked = Math.max(looked, position); looked < Math.min(chunks.size(), position + READ_AHEAD); looked++) {
+            ChunkRef chunk = chunks.get(looked);
+            if (!memory.has(chunk)) {
+                Slot slot = takeAllButLast();
+                if (slot == null) {
+                    return;
+                }
+                ahead.put(
+                        looked,
+                        CompletableFuture.supplyAsync(
+                                () -> fetchUnchecked(chunk, slot),
+                                memory.tiers().workers().fetchers()));
             }
-            Slot slot = takeAllButLast();
-            if (slot == null) {
-                return;
-            }
-            ahead.add(CompletableFuture.supplyAsync(() -> Optional.of(fetchUnchecked(chunk, slot)), fetchers));
         }
     }
 

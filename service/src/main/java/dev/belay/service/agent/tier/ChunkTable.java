@@ -84,6 +84,11 @@ public final class ChunkTable implements ChunkSource {
         }
     }
 
+    synchronized boolean has(ChunkKey key) {
+        Entry entry = entries.get(key);
+        return entry != null && entry.slot != null;
+    }
+
     synchronized boolean isDamaged(ChunkKey key) {
         Entry entry = entries.get(key);
         return entry != null && entry.slot == null;

@@ -131,8 +131,8 @@ public final class ImageWriter implements AutoCloseable {
 
     private void movePinnedToStore() throws IOException {
         for (ChunkRef chunk : pins.chunks()) {
-            Slot slot = memory.borrow(chunk);
-            if (slot == null || !memory.check(chunk, slot)) {
+            Slot slot = memory.borrowSound(chunk);
+            if (slot == null) {
                 throw new IOException("a chunk was damaged in the memory of node " + tiers.node());
             }
             try {

@@ -46,20 +46,21 @@ public final class JobMemory implements AutoCloseable {
         return new ChunkKey(jobKey, chunk.high(), chunk.low());
     }
 
-    @Nullable
-    Slot borrow(ChunkRef chunk) {
-        return tiers.table().borrow(key(chunk));
+    boolean has(ChunkRef chunk) {
+        return tiers.table().has(key(chunk));
     }
 
-    /** Checks a borrowed slot. A damaged one is released, and no longer offered. */
-    boolean check(ChunkRef chunk, Slot borrowed) {
-        if (chunk.matches(borrowed.memory())) {
-            return true;
+    /** This node's copy, checked, for the caller to release. One that is damaged is no longer offered. */
+    @Nullable
+    Slot borrowSound(ChunkRef chunk) {
+        Slot slot = tiers.table().borrow(key(chunk));
+        if (slot == null || chunk.matches(slot.memory())) {
+            return slot;
         }
         tiers.meters().damaged(Tier.MEMORY);
-        tiers.table().markDamaged(key(chunk), borrowed);
-        borrowed.release();
-        return false;
+        tiers.table().markDamaged(key(chunk), slot);
+        slot.release();
+        return null;
     }
 
     /** If this node's copy of the chunk was found damaged, replaces it with this sound one, given room. */

@@ -16,6 +16,7 @@ record Replication(JobMemory memory, Task task) {
         for (Map.Entry<Integer, Source> image : task.images().entrySet()) {
             ImageReader reader = new ImageReader(memory, image.getValue());
             List<ChunkRef> chunks = reader.allChunks();
+            requireRoom(chunks);
             Pins pins = new Pins(memory);
             try {
                 memory.tiers()
@@ -36,9 +37,26 @@ record Replication(JobMemory memory, Task task) {
         }
     }
 
+    /** Spares the network a copy that would only be thrown away, again at each retry. */
+    private void requireRoom(List<ChunkRef> chunks) throws IOException {
+        Tiers tiers = memory.tiers();
+        long lacking = chunks.stream().filter(chunk -> !memory.has(chunk)).count();
+        while (tiers.pool().room(ChunkPool.Use.REPLICA) < lacking) {
+            if (!task.needed()
+                    || lacking > tiers.pool().capacity()
+                    || !tiers.held().evict(_ -> true)) {
+                throw full();
+            }
+        }
+    }
+
+    private static IOException full() {
+        return new IOException("its pool is full: give it more --memory");
+    }
+
     private Slot obtain(ImageReader reader, ChunkRef chunk) throws IOException {
-        Slot had = memory.borrow(chunk);
-        if (had != null && memory.check(chunk, had)) {
+        Slot had = memory.borrowSound(chunk);
+        if (had != null) {
             return had;
         }
         Tiers tiers = memory.tiers();
@@ -46,7 +64,7 @@ record Replication(JobMemory memory, Task task) {
                 ? tiers.tryTake(memory.arena(), ChunkPool.Use.REPLICA, 1)
                 : memory.arena().tryTake(ChunkPool.Use.REPLICA, 1);
         if (room == null) {
-            throw new IOException("its pool is full: give it more --memory");
+            throw full();
         }
         try {
             reader.fetcher().fetch(chunk, room.getFirst());

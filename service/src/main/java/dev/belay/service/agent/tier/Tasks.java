@@ -27,13 +27,15 @@ public final class Tasks {
     private final Map<Long, Thread> running = new HashMap<>();
     private final Map<Long, JobReport.Done> done = new TreeMap<>();
 
+    private Set<Long> wanted = Set.of();
+
     public Tasks(JobMemory memory, Runnable onChange) {
         this.memory = memory;
         this.onChange = onChange;
     }
 
     public synchronized void apply(List<Task> tasks, long term) {
-        Set<Long> wanted = tasks.stream().map(Task::id).collect(Collectors.toSet());
+        wanted = tasks.stream().map(Task::id).collect(Collectors.toSet());
         done.keySet().retainAll(wanted);
         running.forEach((id, thread) -> {
             if (!wanted.contains(id)) {
@@ -80,7 +82,9 @@ public final class Tasks {
         }
         synchronized (this) {
             running.remove(task.id());
-            done.put(task.id(), new JobReport.Done(task.id(), stored, failure));
+            if (wanted.contains(task.id())) {
+                done.put(task.id(), new JobReport.Done(task.id(), stored, failure));
+            }
         }
         onChange.run();
     }
