@@ -27,6 +27,8 @@ dist:
 test: lint
 	@scripts/setup build test
 	@find . -path '*/target/*-reports/TEST-*.xml' -delete
+	@# What make dist compiled has not been past the linters, and Maven would not compile it again.
+	@find . -path '*/target/*classes/*.class' -delete
 	$(MAVEN) verify
 	@if grep -rl --include='TEST-*.xml' '<skipped' .; then echo 'These suites skipped tests.' >&2; exit 1; fi
 
