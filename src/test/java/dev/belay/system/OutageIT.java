@@ -78,6 +78,27 @@ class OutageIT {
         }
     }
 
+    /** The ranks die on any message that is lost, repeated or from an undone past. */
+    @Test
+    void aJobWhoseMessagesWentWithAnAgentRollsBack() {
+        try (TestJob job = lab.job("vc-agent-restart")) {
+            var ranks = new Ranks(List.of(
+                    job.start(lab.node("a"), 0, 2, Lab.program("tokens"), 1),
+                    job.start(lab.node("b"), 1, 2, Lab.program("tokens"), 1)));
+            job.awaitState("running");
+            Epoch epoch = job.checkpoint(COMMITTED);
+
+            lab.node("b").process().kill();
+            lab.startNodes("b");
+
+            assertThat(job.awaitIncarnationAfter(1).restore().epoch()).isEqualTo(epoch.epoch());
+            String before = ranks.get(1).ask("report").text();
+            eventually().until(() -> !ranks.get(1).ask("report").text().equals(before));
+            job.checkpoint(COMMITTED);
+            assertThat(ranks.all()).allMatch(rank -> rank.process().alive());
+        }
+    }
+
     @Test
     void anAgentThatIsToldToEndFlushesFirst() {
         try (TestJob job = lab.job("agent-end")) {

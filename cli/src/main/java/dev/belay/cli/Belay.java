@@ -31,6 +31,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             LsCommand.class,
             CheckpointCommand.class,
             RestartCommand.class,
+            DoctorCommand.class,
             DemoCommand.class,
             BenchCommand.class
         })

@@ -33,6 +33,12 @@ final class Connection {
         return new Api(url, token);
     }
 
+    /** The server that has this home, whatever coordinator BELAY_URL names. */
+    Optional<String> ownUrl() {
+        Path file = home().resolve("url");
+        return Files.exists(file) ? Optional.of(read(file, Exit.UNREACHABLE, "").strip()) : Optional.empty();
+    }
+
     private static boolean isHttp(String url) {
         try {
             return url.matches("https?://.+") && new URI(url).getHost() != null;

@@ -3,21 +3,36 @@ package dev.belay.cli;
 import dev.belay.cli.api.Api;
 import dev.belay.cli.api.Job;
 import dev.belay.cli.api.Node;
+import dev.belay.cli.api.Plane;
 import dev.belay.cli.text.Table;
 import dev.belay.cli.text.Units;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Gatherers;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "status", description = "Show the nodes and jobs, or one job and its ranks.")
+@Command(name = "status", description = "Show the nodes and jobs, or one job and its ranks, or one node and its peers.")
 final class StatusCommand extends ApiCommand {
+    private static final int MOST_NODES_WITH_PEERS = 8;
+
     @Parameters(arity = "0..1", paramLabel = "JOB", description = "The job to show.")
     private @Nullable String name;
 
+    @Option(names = "--node", paramLabel = "NAME", description = "Show one node, with its windows, queues and peers.")
+    private @Nullable String node;
+
     @Override
     void run(Api api) {
-        if (name != null && json) {
+        if (node != null && name != null) {
+            throw new Failure(Exit.USAGE, "Name a job or a node, not both.");
+        } else if (node != null && json) {
+            printJson(api.document("nodes", node));
+        } else if (node != null) {
+            System.out.println(node(api.node(node)));
+        } else if (name != null && json) {
             printJson(api.document("jobs", name));
         } else if (name != null) {
             System.out.println(job(api.job(name)));
@@ -27,8 +42,31 @@ final class StatusCommand extends ApiCommand {
                     .set("nodes", api.document("nodes"))
                     .set("jobs", api.document("jobs")));
         } else {
-            System.out.println(nodes(api.nodes()) + "\n\n" + jobs(api.jobs()));
+            List<Node> nodes = api.nodes();
+            System.out.println(nodes(nodes) + "\n\n" + jobs(api.jobs()));
+            peers(api, nodes).ifPresent(peers -> System.out.println("\n" + peers));
         }
+    }
+
+    private static Optional<String> peers(Api api, List<Node> nodes) {
+        List<Node> up = nodes.stream().filter(node -> node.state().equals("up")).toList();
+        if (up.size() > MOST_NODES_WITH_PEERS) {
+            return Optional.of("For a node's windows, queues and VCs by peer: belay status --node NAME");
+        }
+        return PlaneTables.peers(up.stream()
+                .filter(_ -> up.size() > 1)
+                .gather(Gatherers.mapConcurrent(MOST_NODES_WITH_PEERS, node -> api.node(node.name())))
+                .toList());
+    }
+
+    private static String node(Node node) {
+        Plane plane = node.dataPlane();
+        String summary = nodes(List.of(node));
+        if (plane == null) {
+            return summary + "\n\nIts agent does not answer.";
+        }
+        String peers = PlaneTables.peers(List.of(node)).orElse("It has not spoken to another node.");
+        return String.join("\n\n", summary, "Fabric: " + plane.description(), PlaneTables.queues(plane), peers);
     }
 
     private static String nodes(List<Node> nodes) {

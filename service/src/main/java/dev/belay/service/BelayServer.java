@@ -3,6 +3,7 @@ package dev.belay.service;
 import dev.belay.service.config.BelayProperties;
 import java.util.Map;
 import org.springframework.boot.SpringApplication;
+import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import picocli.CommandLine;
@@ -29,7 +30,9 @@ public class BelayServer {
             parser.usage(System.out);
             return;
         }
-        SpringApplication application = new SpringApplication(BelayServer.class);
+        SpringApplication application =
+                new SpringApplication(options.checkup ? OfflineCheckup.class : BelayServer.class);
+        application.setWebApplicationType(options.checkup ? WebApplicationType.NONE : WebApplicationType.SERVLET);
         application.setAdditionalProfiles(options.profiles());
         application.setLogStartupInfo(false);
         // Another program's application.yaml in the working directory is none of Belay's business.

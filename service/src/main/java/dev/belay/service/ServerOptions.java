@@ -83,6 +83,9 @@ final class ServerOptions {
             description = "show this help")
     boolean help;
 
+    @Option(names = "--checkup", hidden = true)
+    boolean checkup;
+
     @Unmatched
     private List<String> others = new ArrayList<>();
 

@@ -44,6 +44,15 @@ public final class Api {
         return List.of(as(Node[].class, document("nodes")));
     }
 
+    public Node node(String node) {
+        return as(Node.class, document("nodes", node));
+    }
+
+    /** For an agent's URL: its {@link Finding}s. */
+    public JsonNode checkUp() {
+        return send(request("POST", path("checkups"), null));
+    }
+
     public List<Job> jobs() {
         return List.of(as(Job[].class, document("jobs")));
     }

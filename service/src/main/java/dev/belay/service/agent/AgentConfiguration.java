@@ -1,8 +1,8 @@
 package dev.belay.service.agent;
 
 import dev.belay.dataplane.DataPlane;
-import dev.belay.dataplane.fabric.FabricConfig;
 import dev.belay.dataplane.pool.ChunkPool;
+import dev.belay.service.agent.checkup.Sample;
 import dev.belay.service.agent.job.Contact;
 import dev.belay.service.agent.tier.ChunkTable;
 import dev.belay.service.agent.tier.HeldImages;
@@ -11,17 +11,14 @@ import dev.belay.service.agent.tier.Tiers;
 import dev.belay.service.agent.tier.Workers;
 import dev.belay.service.checkpoint.JobNames;
 import dev.belay.service.config.BelayProperties;
+import dev.belay.service.config.PoolSize;
 import dev.belay.service.config.Role;
 import dev.belay.service.config.StartFailure;
 import dev.belay.service.store.DirectoryStore;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
-import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Objects;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.health.contributor.Health;
@@ -29,7 +26,6 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Profile;
-import org.springframework.util.unit.DataSize;
 
 @Configuration(proxyBeanMethods = false)
 @Profile(Role.AGENT)
@@ -55,13 +51,10 @@ class AgentConfiguration {
 
     @Bean
     DataPlane dataPlane(BelayProperties properties, ChunkTable chunks) {
-        InetAddress address = properties.address();
         try {
-            FabricConfig fabric = FabricConfig.defaults()
-                    .withKind(properties.fabric())
-                    .withSockets(List.of(Objects.requireNonNullElse(address, InetAddress.getLoopbackAddress())), 0)
-                    .withVerbs(properties.devices(), properties.gidAddresses());
-            DataPlane plane = DataPlane.start(fabric, properties.dataplane(), chunks);
+            Sample sample = new Sample(chunks);
+            DataPlane plane = DataPlane.start(properties.fabricConfig(), properties.dataplane(), sample);
+            sample.offerOn(plane);
             LOG.info("Fabric: {}", plane.describe());
             return plane;
         } catch (IOException | IllegalArgumentException e) {
@@ -70,16 +63,16 @@ class AgentConfiguration {
     }
 
     @Bean
-    ChunkPool pool(BelayProperties properties, DataPlane plane) {
-        long machine = ManagementFactory.getPlatformMXBean(com.sun.management.OperatingSystemMXBean.class)
-                .getTotalMemorySize();
-        DataSize memory = properties.memory();
+    ChunkPool pool(BelayProperties properties, DataPlane plane) throws IOException {
+        PoolSize size = PoolSize.of(
+                properties, plane.fabric().equals("verbs") ? plane.stats().rails() : 0);
+        if (!size.isPossible()) {
+            throw new StartFailure(size.describeShortfall() + ". To cure that, " + PoolSize.CURE);
+        } else if (size.bytes() < size.wanted()) {
+            LOG.warn("The pool is smaller than usual: {}. To cure that, {}", size.describeShortfall(), PoolSize.CURE);
+        }
         try {
-            return ChunkPool.start(
-                    memory != null
-                            ? memory.toBytes()
-                            : Math.clamp(machine / 4, ChunkPool.MIN_BYTES, ChunkPool.MAX_BYTES),
-                    plane::register);
+            return ChunkPool.start(size.bytes(), plane::register);
         } catch (IllegalArgumentException e) {
             throw new StartFailure("--memory is wrong: " + e.getMessage(), e);
         }

@@ -2,6 +2,7 @@ package dev.belay.service.agent;
 
 import dev.belay.service.cluster.NodeReport;
 import dev.belay.service.cluster.Orders;
+import dev.belay.service.cluster.PlaneReport;
 import dev.belay.service.config.OwnToken;
 import java.net.URI;
 import java.time.Duration;
@@ -19,7 +20,7 @@ import org.springframework.web.client.RestClientResponseException;
 import org.springframework.web.util.UriComponentsBuilder;
 import tools.jackson.databind.json.JsonMapper;
 
-/** An agent's three requests to the coordinator. Each throws {@link RestClientException}. */
+/** An agent's requests to the coordinator. Each throws {@link RestClientException}. */
 final class CoordinatorClient {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
@@ -42,12 +43,7 @@ final class CoordinatorClient {
     }
 
     void report(NodeReport report) {
-        http.put()
-                .uri(agent().build().toUri())
-                .contentType(MediaType.APPLICATION_JSON)
-                .body(report)
-                .retrieve()
-                .toBodilessEntity();
+        put(agent(), report);
     }
 
     /** Waits for orders other than this version; null if there were none in time. */
@@ -60,6 +56,10 @@ final class CoordinatorClient {
                         .toUri())
                 .retrieve()
                 .body(Orders.class);
+    }
+
+    void show(PlaneReport plane) {
+        put(agent().pathSegment("plane"), plane);
     }
 
     void leave(String home) {
@@ -88,6 +88,15 @@ final class CoordinatorClient {
                     : detail != null ? String.valueOf(detail.getDetail()) : "it answers " + response.getStatusCode();
         }
         return coordinator.get() + ": " + cause;
+    }
+
+    private void put(UriComponentsBuilder uri, Object body) {
+        http.put()
+                .uri(uri.build().toUri())
+                .contentType(MediaType.APPLICATION_JSON)
+                .body(body)
+                .retrieve()
+                .toBodilessEntity();
     }
 
     private UriComponentsBuilder agent() {

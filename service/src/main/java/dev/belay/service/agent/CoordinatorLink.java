@@ -6,6 +6,7 @@ import dev.belay.service.agent.job.LocalJobs;
 import dev.belay.service.agent.tier.Tiers;
 import dev.belay.service.cluster.NodeReport;
 import dev.belay.service.cluster.Orders;
+import dev.belay.service.cluster.PlaneReport;
 import dev.belay.service.config.StartFailure;
 import dev.belay.service.store.StoreMarker;
 import java.io.IOException;
@@ -47,6 +48,7 @@ final class CoordinatorLink {
     // Each of one thread.
     private @Nullable NodeReport sent;
     private long version;
+    private long inspection;
 
     CoordinatorLink(
             CoordinatorClient coordinator,
@@ -149,11 +151,24 @@ final class CoordinatorLink {
                 Map<String, String> others = new HashMap<>(peers.endpoints());
                 others.remove(tiers.node());
                 tiers.plane().peers(others);
+                contact.learnPeers(others.keySet());
                 roster = peers.version();
             }
             jobs.apply(orders);
             probe = orders.probe();
             contact.changed();
+            if (orders.inspection() != inspection && orders.inspection() != 0) {
+                inspection = orders.inspection();
+                showPlane();
+            }
+        }
+    }
+
+    private void showPlane() {
+        try {
+            coordinator.show(PlaneReport.of(tiers.plane()));
+        } catch (RestClientException e) {
+            LOG.debug("The coordinator will show this node without its data plane", e);
         }
     }
 

@@ -10,12 +10,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param version differs whenever the rest does
  * @param probe changes when the coordinator wants a fresh report
+ * @param inspection changes when the coordinator wants a {@link PlaneReport}; 0 if it never has
  * @param roster null when the agent has the current one
  */
 public record Orders(
         long version,
         long term,
         long probe,
+        long inspection,
         Duration lease,
         @Nullable Roster roster,
         List<JobOrders> jobs) {

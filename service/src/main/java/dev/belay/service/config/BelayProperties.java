@@ -2,6 +2,7 @@ package dev.belay.service.config;
 
 import dev.belay.dataplane.Tuning;
 import dev.belay.dataplane.fabric.FabricConfig;
+import dev.belay.service.store.DirectoryStore;
 import java.net.InetAddress;
 import java.net.URI;
 import java.nio.file.Path;
@@ -32,7 +33,7 @@ public record BelayProperties(
         @Nullable DataSize memory,
         @DefaultValue("auto") FabricConfig.Kind fabric,
         @DefaultValue List<String> devices,
-        @DefaultValue List<InetAddress> gidAddresses,
+        @DefaultValue Network network,
         @DefaultValue Tuning dataplane,
         @DefaultValue("10s") Duration lease,
         @DefaultValue("5s") Duration pauseTimeout,
@@ -45,6 +46,18 @@ public record BelayProperties(
         requireWithin("belay.pause-timeout", pauseTimeout, Duration.ofMillis(100), Duration.ofHours(1));
         requireWithin("belay.linger", linger, Duration.ZERO, Duration.ofDays(365));
         requireWithin("belay.flush-on-exit", flushOnExit, Duration.ZERO, Duration.ofDays(1));
+    }
+
+    /** Throws {@link IllegalArgumentException} if a setting is out of range. */
+    public FabricConfig fabricConfig() {
+        return network.toConfig(fabric, devices, address);
+    }
+
+    public DirectoryStore openStore() {
+        if (store != null && store.matches("[A-Za-z][A-Za-z0-9+.-]*://.*")) {
+            throw new StartFailure("the store must be a directory, not " + store);
+        }
+        return new DirectoryStore(store == null ? home.resolve("store") : Path.of(store));
     }
 
     private static void requireWithin(String name, Duration value, Duration least, Duration most) {

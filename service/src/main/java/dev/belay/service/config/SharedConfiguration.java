@@ -3,7 +3,6 @@ package dev.belay.service.config;
 import dev.belay.service.cluster.Tokens;
 import dev.belay.service.store.DirectoryStore;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.Optional;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -34,11 +33,7 @@ class SharedConfiguration {
     }
 
     @Bean
-    DirectoryStore store(BelayProperties properties, Home home) {
-        String store = properties.store();
-        if (store != null && store.matches("[A-Za-z][A-Za-z0-9+.-]*://.*")) {
-            throw new StartFailure("the store must be a directory, not " + store);
-        }
-        return new DirectoryStore(store == null ? home.resolve("store") : Path.of(store));
+    DirectoryStore store(BelayProperties properties) {
+        return properties.openStore();
     }
 }

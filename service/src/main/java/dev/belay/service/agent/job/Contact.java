@@ -3,6 +3,7 @@ package dev.belay.service.agent.job;
 import dev.belay.service.cluster.Orders;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,7 @@ public final class Contact {
     private volatile long term;
     private volatile long heardAt = System.nanoTime();
     private volatile @Nullable String trouble;
+    private volatile Set<String> peers = Set.of();
     private volatile boolean leaving;
     private boolean news;
 
@@ -52,6 +54,15 @@ public final class Contact {
     public void learn(Orders orders) {
         lease = orders.lease();
         term = orders.term();
+    }
+
+    public void learnPeers(Set<String> names) {
+        peers = Set.copyOf(names);
+    }
+
+    /** The other nodes that are up. */
+    public Set<String> peers() {
+        return peers;
     }
 
     public Duration lease() {

@@ -2,6 +2,7 @@ package dev.belay.service.coordinator.nodes;
 
 import dev.belay.service.cluster.NodeReport;
 import dev.belay.service.cluster.Orders;
+import dev.belay.service.cluster.PlaneReport;
 import dev.belay.service.config.Role;
 import dev.belay.service.coordinator.Loop;
 import dev.belay.service.web.Problems;
@@ -44,6 +45,13 @@ class AgentController {
         });
     }
 
+    @PutMapping("/plane")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    void show(@PathVariable String node, @RequestBody PlaneReport plane) {
+        Node known = nodes.known(node);
+        loop.execute(() -> known.inspected(plane));
+    }
+
     @DeleteMapping
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void leave(@PathVariable String node, @RequestParam String home) {
@@ -55,9 +63,7 @@ class AgentController {
 
     @GetMapping("/orders")
     ResponseEntity<Orders> orders(@PathVariable String node, @RequestParam long after) throws InterruptedException {
-        Orders orders = nodes.mailbox(node)
-                .orElseThrow(() -> Problems.notFound("node " + node + " has not reported"))
-                .awaitOtherThan(after, Orders.POLL_WAIT);
+        Orders orders = nodes.known(node).mailbox.awaitOtherThan(after, Orders.POLL_WAIT);
         return orders == null ? ResponseEntity.noContent().build() : ResponseEntity.ok(orders);
     }
 }

@@ -3,15 +3,22 @@ package dev.belay.service.coordinator.nodes;
 import dev.belay.service.cluster.JobOrders;
 import dev.belay.service.cluster.NodeReport;
 import dev.belay.service.cluster.Orders;
+import dev.belay.service.cluster.PlaneReport;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** One agent, as of its last report. */
 final class Node {
+    private static final Duration INSPECTION_PATIENCE = Duration.ofSeconds(5);
+
     final String name;
     final Mailbox mailbox = new Mailbox();
     final Map<String, JobOrders> orders = new TreeMap<>();
@@ -24,6 +31,8 @@ final class Node {
     private final long firstProbe = ThreadLocalRandom.current().nextLong(1L << 62);
 
     private long probe = firstProbe;
+    private long inspection;
+    private CompletableFuture<Optional<PlaneReport>> plane = CompletableFuture.completedFuture(Optional.empty());
 
     Node(String name, NodeReport report) {
         this.name = name;
@@ -42,19 +51,35 @@ final class Node {
         return report.probe() >= asked && report.probe() <= probe;
     }
 
+    /** Callers that come while the agent is being asked share its answer, which is empty if it takes too long. */
+    CompletableFuture<Optional<PlaneReport>> inspect() {
+        if (plane.isDone()) {
+            inspection = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
+            plane = new CompletableFuture<Optional<PlaneReport>>()
+                    .completeOnTimeout(Optional.empty(), INSPECTION_PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+        }
+        return plane;
+    }
+
+    void inspected(PlaneReport answer) {
+        plane.complete(Optional.of(answer));
+    }
+
     void post(long term, Duration lease, Orders.Roster roster) {
         Orders last = mailbox.current();
         Orders.Roster unseen = report.roster() == roster.version() ? null : roster;
         List<JobOrders> jobs = List.copyOf(orders.values());
         if (last == null
                 || last.probe() != probe
+                || last.inspection() != inspection
                 || !last.jobs().equals(jobs)
                 || (unseen != null && !unseen.equals(last.roster()))) {
-            mailbox.post(new Orders(last == null ? firstProbe : last.version() + 1, term, probe, lease, unseen, jobs));
+            mailbox.post(new Orders(
+                    last == null ? firstProbe : last.version() + 1, term, probe, inspection, lease, unseen, jobs));
         }
     }
 
-    NodeView view() {
+    NodeView view(@Nullable PlaneReport dataPlane) {
         NodeReport.Identity identity = report.identity();
         long ranks = report.jobs().stream()
                 .flatMap(job -> job.ranks().stream())
@@ -70,6 +95,7 @@ final class Node {
                 identity.url(),
                 report.pool(),
                 (int) ranks,
-                lastSeen);
+                lastSeen,
+                dataPlane);
     }
 }

@@ -2,7 +2,6 @@ package dev.belay.service.coordinator.nodes;
 
 import dev.belay.service.config.Role;
 import dev.belay.service.coordinator.Loop;
-import dev.belay.service.web.Problems;
 import io.swagger.v3.oas.annotations.Operation;
 import java.util.List;
 import org.springframework.context.annotation.Profile;
@@ -31,8 +30,8 @@ class NodeController {
     }
 
     @GetMapping("/{node}")
-    @Operation(summary = "Show a node")
+    @Operation(summary = "Show a node, with its windows, queues and VCs for each peer")
     NodeView getNode(@PathVariable String node) {
-        return loop.call(() -> nodes.view(node)).orElseThrow(() -> Problems.notFound("there is no node " + node));
+        return loop.call(() -> nodes.view(node)).join();
     }
 }

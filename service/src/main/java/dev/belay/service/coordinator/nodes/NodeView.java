@@ -1,8 +1,10 @@
 package dev.belay.service.coordinator.nodes;
 
 import dev.belay.service.cluster.NodeReport;
+import dev.belay.service.cluster.PlaneReport;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** A node as REST shows it. */
 @Schema(name = "Node")
@@ -14,4 +16,7 @@ public record NodeView(
         String url,
         NodeReport.Pool pool,
         int ranks,
-        Instant lastSeen) {}
+        Instant lastSeen,
+
+        @Schema(description = "Only for a single node, whose agent is asked for it") @Nullable
+        PlaneReport dataPlane) {}

@@ -4,6 +4,7 @@ import dev.belay.service.cluster.JobOrders;
 import dev.belay.service.cluster.JobReport;
 import dev.belay.service.cluster.NodeReport;
 import dev.belay.service.cluster.Orders;
+import dev.belay.service.cluster.PlaneReport;
 import dev.belay.service.config.BelayProperties;
 import dev.belay.service.config.Durations;
 import dev.belay.service.config.Role;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
@@ -218,20 +220,28 @@ public final class Nodes {
         }
     }
 
-    /** May be called from any thread. */
-    Optional<Mailbox> mailbox(String name) {
-        return Optional.ofNullable(nodes.get(name)).map(node -> node.mailbox);
-    }
-
     List<NodeView> views() {
         return nodes.values().stream()
-                .map(Node::view)
+                .map(node -> node.view(null))
                 .sorted(Comparator.comparing(NodeView::name))
                 .toList();
     }
 
-    Optional<NodeView> view(String name) {
-        return Optional.ofNullable(nodes.get(name)).map(Node::view);
+    /** Asks the node's agent, if it is up, for the state of its data plane. */
+    CompletableFuture<NodeView> view(String name) {
+        Node node = known(name);
+        if (!node.up || !settled) {
+            return CompletableFuture.completedFuture(node.view(null));
+        }
+        CompletableFuture<Optional<PlaneReport>> plane = node.inspect();
+        toPost.add(node);
+        post();
+        return plane.thenApplyAsync(answer -> node.view(answer.orElse(null)), loop);
+    }
+
+    /** May be called from any thread. */
+    Node known(String name) {
+        return Optional.ofNullable(nodes.get(name)).orElseThrow(() -> Problems.notFound("there is no node " + name));
     }
 
     private Node admit(String name, NodeReport report) {
