@@ -35,14 +35,18 @@ SYS(jlong, sealedSize)(JNI_ARGS, jint fd) {
     return seals & F_SEAL_SHRINK ? status.st_size : -EPERM;
 }
 
-SYS(jlong, mmap)(JNI_ARGS, jint fd, jlong bytes) {
-    /* The kernel aligns shared memory for huge pages only where it would make them by itself. */
+/* The kernel aligns shared memory for huge pages only where it would make them by itself. */
+static void *huge_page_hint(size_t bytes) {
     char *room = mmap(NULL, bytes + HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (room == MAP_FAILED)
-        return -errno;
+        return NULL;
     munmap(room, bytes + HUGE_PAGE);
-    char *hint = room + -(uintptr_t)room % HUGE_PAGE;
-    void *address = mmap(hint, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return room + -(uintptr_t)room % HUGE_PAGE;
+}
+
+SYS(jlong, mmap)(JNI_ARGS, jint fd, jlong offset, jlong bytes) {
+    void *hint = bytes >= HUGE_PAGE ? huge_page_hint(bytes) : NULL;
+    void *address = mmap(hint, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
     if (address == MAP_FAILED)
         return -errno;
     /* Writing a core dump would allocate every page of a sparse mapping. */
@@ -52,6 +56,16 @@ SYS(jlong, mmap)(JNI_ARGS, jint fd, jlong bytes) {
 
 SYS(jint, munmap)(JNI_ARGS, jlong address, jlong bytes) {
     return or_errno(munmap(pointer(address), bytes));
+}
+
+SYS(jint, readAt)(JNI_ARGS, jint fd, jlong offset, jlong address, jlong bytes) {
+    for (jlong done = 0; done < bytes;) {
+        ssize_t got = TEMP_FAILURE_RETRY(pread(fd, pointer(address + done), bytes - done, offset + done));
+        if (got <= 0)
+            return got == 0 ? -ENODATA : -errno;
+        done += got;
+    }
+    return 0;
 }
 
 SYS(jint, populate)(JNI_ARGS, jint fd, jlong base, jlong offset, jlong bytes) {

@@ -233,7 +233,7 @@ final class InboundVc extends Vc {
     private long copyLane(OutboundVc source, long at, long length) throws IOException {
         try (Arena scratch = Arena.ofConfined()) {
             MemorySegment into = memory.file.map(memory.laneAt(peer, true) + at, length, scratch);
-            source.memory.copyOut(source.memory.laneAt(port.rank, false) + at, into);
+            source.memory.file.read(source.memory.laneAt(port.rank, false) + at, into);
         }
         return length;
     }

@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.belay.dataplane.sys.EventFd;
 import dev.belay.dataplane.sys.Futex;
+import dev.belay.dataplane.sys.SparseFile;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -191,13 +192,6 @@ final class PortMemory {
     /** An offset into {@link #file}. */
     long savedAt() {
         return laneAt(ranks, false);
-    }
-
-    /** May block. */
-    void copyOut(long fileOffset, MemorySegment into) throws IOException {
-        try (Arena scratch = Arena.ofConfined()) {
-            into.copyFrom(file.map(fileOffset, into.byteSize(), scratch));
-        }
     }
 
     synchronized void free() {

@@ -119,7 +119,7 @@ final class Recording {
             } else {
                 long position = records.get(JAVA_LONG_UNALIGNED, at + PortMemory.RECORD_HEADER);
                 require(Lane.fits(position, length));
-                vc.memory.copyOut(vc.memory.laneAt(vc.peer, true) + Lane.offset(position), run.asSlice(to, length));
+                vc.memory.file.read(vc.memory.laneAt(vc.peer, true) + Lane.offset(position), run.asSlice(to, length));
             }
             to += length;
         }

@@ -23,12 +23,16 @@ public final class SharedMemory implements AutoCloseable {
 
     /** Makes zeroed memory. The name shows in {@code /proc/PID/maps}, and need not be unique. */
     public static SharedMemory create(String name, long bytes) throws IOException {
+        return own(memfd(name, bytes));
+    }
+
+    static int memfd(String name, long bytes) throws IOException {
         if (bytes <= 0) {
             throw new IllegalArgumentException("Shared memory '" + name + "' needs a positive size, not " + bytes);
         }
         try (Arena scratch = Arena.ofConfined()) {
             long text = scratch.allocateFrom(name).address();
-            return own(check("memfd_create " + name, Syscalls.memfdCreate(text, bytes)));
+            return check("memfd_create " + name, Syscalls.memfdCreate(text, bytes));
         }
     }
 
@@ -40,7 +44,7 @@ public final class SharedMemory implements AutoCloseable {
     private static SharedMemory own(int fd) throws IOException {
         try {
             long bytes = check("checking that a descriptor is a sealed memfd", Syscalls.sealedSize(fd));
-            return new SharedMemory(fd, check("mmap of " + bytes + " bytes", Syscalls.mmap(fd, bytes)), bytes);
+            return new SharedMemory(fd, check("mmap of " + bytes + " bytes", Syscalls.mmap(fd, 0, bytes)), bytes);
         } catch (IOException e) {
             Syscalls.close(fd);
             throw e;

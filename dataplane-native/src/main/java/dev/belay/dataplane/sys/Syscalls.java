@@ -31,9 +31,12 @@ final class Syscalls {
     /** The size of a memfd, or EPERM if it could still shrink. */
     static native long sealedSize(int fd);
 
-    static native long mmap(int fd, long bytes);
+    static native long mmap(int fd, long offset, long bytes);
 
     static native int munmap(long address, long bytes);
+
+    /** Reads all of the bytes, or fails. */
+    static native int readAt(int fd, long offset, long address, long bytes);
 
     static native int populate(int fd, long base, long offset, long bytes);
 
