@@ -7,6 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belay.dataplane.vc.RankPort;
+import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -17,6 +18,7 @@ import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.Arrays;
 
 /** A rank, driven through the real C code of its port. */
@@ -33,7 +35,7 @@ final class NativeRank implements AutoCloseable {
     @SuppressWarnings("ArrayRecordComponent") // never compared
     record Message(int from, byte[] bytes) {}
 
-    private static final SymbolLookup LIBRARY = build().or(Linker.nativeLinker().defaultLookup());
+    private static final SymbolLookup LIBRARY = SymbolLookup.libraryLookup(build(), Arena.global()).or(Linker.nativeLinker().defaultLookup());
     private static final MethodHandle DUP = function("dup", JAVA_INT, JAVA_INT);
     private static final MethodHandle OPEN = function("port_open", JAVA_INT, ADDRESS, ADDRESS, JAVA_INT, ADDRESS);
     private static final MethodHandle SEND = function("port_send", JAVA_INT, ADDRESS, JAVA_INT, ADDRESS, JAVA_LONG);
@@ -148,20 +150,26 @@ final class NativeRank implements AutoCloseable {
                                 : FunctionDescriptor.of(result, arguments));
     }
 
-    /** libbelay hides these symbols, so the unit is built on its own. Undefined behaviour traps. */
-    private static SymbolLookup build() {
+    /**
+     * libbelay hides these symbols, so the unit is built on its own, unless it is up to date. Undefined behaviour traps.
+     * Call it before starting the guest, where compiling is slow.
+     */
+    static Path build() {
+        File library = new File("target/libport.so");
+        File[] sources = new File("../client/c/src").listFiles((_, name) -> name.startsWith("port"));
+        if (Arrays.stream(sources).allMatch(source -> source.lastModified() < library.lastModified())) {
+            return library.toPath();
+        }
         try {
-            Path library = Files.createTempFile(Path.of("target"), "libport", ".so");
+            Path fresh = Files.createTempFile(Path.of("target"), "libport", ".so");
             String flags = "-std=c11 -O2 -Wall -Wextra -Werror -fsanitize=undefined -fsanitize-undefined-trap-on-error";
             Process compiler = new ProcessBuilder(
-                            ("cc " + flags + " -shared -fPIC ../client/c/src/port.c -o " + library).split(" "))
+                            ("cc " + flags + " -shared -fPIC ../client/c/src/port.c -o " + fresh).split(" "))
                     .redirectErrorStream(true)
                     .start();
             String output = compiler.inputReader().readAllAsString();
             assertThat(compiler.waitFor()).as(output).isZero();
-            SymbolLookup lookup = SymbolLookup.libraryLookup(library, Arena.global());
-            Files.delete(library);
-            return lookup;
+            return Files.move(fresh, library.toPath(), StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException | InterruptedException e) {
             throw new IllegalStateException("Cannot build port.c", e);
         }

@@ -3,7 +3,6 @@ package dev.belay.dataplane.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.BufferedReader;
-import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -23,12 +22,8 @@ import java.util.Map;
 public final class Guest {
     private static final Path SCRIPT = Path.of("src/test/lab/rdma-vm");
 
-    /** The optimizing compiler and parallel collectors cost more than they gain under emulation. */
-    public static final List<String> JVM_OPTIONS = List.of(
-            "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "--enable-native-access=ALL-UNNAMED");
-
     private final List<String> scriptOptions = new ArrayList<>();
-    private final List<String> properties = new ArrayList<>();
+    private final List<String> jvmOptions = new ArrayList<>(Jvm.LIGHT);
     private final Map<String, String> settings = new LinkedHashMap<>();
     private final Map<String, String> environment = new LinkedHashMap<>();
 
@@ -56,7 +51,7 @@ public final class Guest {
 
     /** Sets a system property for {@link #runTests} and {@link #runMain}. */
     public Guest property(String name, String value) {
-        properties.add("-D" + name + "=" + value);
+        jvmOptions.add("-D" + name + "=" + value);
         return this;
     }
 
@@ -68,15 +63,7 @@ public final class Guest {
 
     /** Runs a main class with this JVM and class path. Returns the output. */
     public String runMain(Class<?> main, String... arguments) throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(JVM_OPTIONS);
-        command.addAll(properties);
-        command.addAll(List.of("-ea", "-cp"));
-        command.add(System.getProperty("java.class.path") + File.pathSeparator + GuestTests.launcherJar());
-        command.add(main.getName());
-        command.addAll(List.of(arguments));
-        return run(command.toArray(String[]::new));
+        return run(Jvm.command(jvmOptions, main.getName(), List.of(arguments)).toArray(String[]::new));
     }
 
     /** Runs a command as root, in the current directory. Returns its output, which is also shown as it comes. */
