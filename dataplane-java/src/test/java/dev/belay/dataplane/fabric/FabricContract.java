@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -239,6 +240,28 @@ abstract class FabricContract extends Network {
         for (int turn = 0; turn < 8; turn++) {
             assertCopies(puller, paths.get(turn % 2), turn / 2 % 2, sources.get(turn % 2));
         }
+    }
+
+    @Test
+    void aPeerThatKeepsTheOnlyConnectionBusyStarvesNoOther() throws IOException {
+        Node puller = open(config(0).withReads(Duration.ofSeconds(30), 1));
+        PeerPath greedy = puller.connect(a);
+        PeerPath modest = puller.connect(b);
+        a.connect(puller);
+        b.connect(puller);
+        Region endless = a.randomRegion(16);
+        Region wanted = b.randomRegion(16);
+        Region target = puller.zeroedRegion(32);
+        var tokens = new AtomicLong();
+        runUntil(() -> {
+            while (puller.fabric.read(greedy, 0, endless.address(), endless.key(0), target, 0, 16, tokens.get() + 1)) {
+                tokens.incrementAndGet();
+            }
+            return puller.fabric.read(modest, 0, wanted.address(), wanted.key(0), target, 16, 16, 0);
+        });
+        assertThat(finish(puller, 0)).isEqualTo(OK);
+        assertThat(tokens.get()).as("the reads that went first").isLessThan(100);
+        assertThat(puller.reads).hasSize(tokens.intValue() + 1).allSatisfy((_, status) -> assertThat(status).isEqualTo(OK));
     }
 
     @Test

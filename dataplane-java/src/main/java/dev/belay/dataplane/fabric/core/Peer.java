@@ -12,6 +12,9 @@ public abstract class Peer implements PeerPath {
     /** By rail. Only the duty cycle writes it. */
     final AtomicReferenceArray<@Nullable ReadConnection> connections;
 
+    /** The rail on which it waits for a connection, or -1. The duty cycle's own. */
+    int awaitedRail = -1;
+
     private final int datagramBytes;
     private volatile boolean dropped;
 

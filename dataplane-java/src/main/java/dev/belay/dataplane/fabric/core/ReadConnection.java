@@ -74,6 +74,8 @@ public final class ReadConnection {
     private @Nullable Peer peer;
     private int rail;
     private int generation;
+    private long firstRead;
+    private boolean retired;
 
     ReadConnection(int index, Runnable changed) {
         this.index = index;
@@ -146,6 +148,21 @@ public final class ReadConnection {
         return submitted == completed;
     }
 
+    /** The reads that it has taken for this peer. */
+    long uses() {
+        return submitted - firstRead;
+    }
+
+    /** It takes no more reads, and ends once those in flight have. */
+    void retire() {
+        retired = true;
+        changed.run();
+    }
+
+    boolean isLeaving() {
+        return retired || hasFailed();
+    }
+
     /** When a read last completed, or was submitted with none in flight. */
     long lastProgress() {
         return lastProgress;
@@ -155,6 +172,8 @@ public final class ReadConnection {
         this.peer = peer;
         this.rail = rail;
         generation++;
+        firstRead = submitted;
+        retired = false;
         lastProgress = System.nanoTime();
         failure.set(null);
         peer.connections.set(rail, this);
@@ -164,7 +183,7 @@ public final class ReadConnection {
     /** The entry to fill in before {@link #submit}, or null if the connection takes no read now. */
     @Nullable
     Read vacancy() {
-        return submitted - reported == DEPTH || hasFailed() ? null : read(submitted);
+        return submitted - reported == DEPTH || isLeaving() ? null : read(submitted);
     }
 
     void submit() {
@@ -185,6 +204,9 @@ public final class ReadConnection {
         int work = 0;
         for (long end = completed; reported < end; work++) {
             report(listener, ReadStatus.OK);
+        }
+        if (retired && isIdle()) {
+            fail(ReadStatus.ABORTED);
         }
         if (seen == State.OPEN && hasFailed()) {
             abandon();

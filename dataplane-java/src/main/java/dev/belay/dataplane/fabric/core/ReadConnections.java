@@ -5,7 +5,9 @@ import dev.belay.dataplane.fabric.FabricListener;
 import dev.belay.dataplane.fabric.ReadStatus;
 import dev.belay.dataplane.fabric.core.ReadConnection.State;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Queue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -16,7 +18,13 @@ public final class ReadConnections {
     /** An unused connection is closed after this long, so that an idle peer costs next to nothing. */
     public static final Duration IDLE_LIMIT = Duration.ofSeconds(15);
 
+    /** The reads that a busy connection may take before it gives way to a peer that waits. */
+    private static final int TURN = 4 * ReadConnection.DEPTH;
+
     private final ReadConnection[] connections;
+    /** Peers that want a connection, first come first served. Each is here once at most. */
+    private final Queue<Peer> waiting = new ArrayDeque<>();
+
     private final long timeoutNanos;
     private final Runnable wakeDutyCycle;
     private final Runnable wakeKeeper;
@@ -49,23 +57,47 @@ public final class ReadConnections {
         if (existing != null) {
             return existing;
         }
-        ReadConnection idlest = null;
-        boolean oneIsClosing = false;
-        for (ReadConnection connection : connections) {
-            if (connection.state() == State.FREE) {
-                connection.assign(peer, rail);
+        if (peer.awaitedRail < 0) {
+            peer.awaitedRail = rail;
+            waiting.add(peer);
+            admitWaiting();
+        }
+        return peer.connections.get(rail);
+    }
+
+    private void admitWaiting() {
+        for (int i = 0; i < connections.length && !waiting.isEmpty(); ) {
+            if (connections[i].state() != State.FREE) {
+                i++;
+                continue;
+            }
+            Peer peer = waiting.remove();
+            if (!peer.isDropped()) {
+                connections[i].assign(peer, peer.awaitedRail);
                 wakeKeeper.run();
-                return connection;
             }
-            oneIsClosing |= connection.hasFailed();
-            if (connection.isIdle() && (idlest == null || connection.lastProgress() - idlest.lastProgress() < 0)) {
-                idlest = connection;
+            peer.awaitedRail = -1;
+        }
+    }
+
+    /** Retires a connection for a peer that waits: the idlest, or else one that has had its turn. */
+    private void makeRoom() {
+        ReadConnection idlest = null;
+        ReadConnection busiest = null;
+        int leaving = 0;
+        for (ReadConnection connection : connections) {
+            if (connection.isLeaving()) {
+                leaving++;
+            } else if (connection.isIdle()) {
+                idlest = idlest == null || connection.lastProgress() - idlest.lastProgress() < 0 ? connection : idlest;
+            } else if (connection.uses() >= (busiest == null ? TURN : busiest.uses())) {
+                busiest = connection;
             }
         }
-        if (idlest != null && !oneIsClosing) {
-            idlest.fail(ReadStatus.ABORTED);
+        ReadConnection chosen = idlest != null ? idlest : busiest;
+        if (chosen != null && leaving < waiting.size()) {
+            chosen.retire();
         }
-        return null;
     }
 
     /** Duty cycle. */
@@ -75,6 +107,10 @@ public final class ReadConnections {
             unflushed = false;
             for (ReadConnection connection : connections) {
                 work += connection.push();
+            }
+            // Only now, when those just admitted have had the chance to submit.
+            if (!waiting.isEmpty()) {
+                makeRoom();
             }
         }
         return work;
@@ -98,6 +134,7 @@ public final class ReadConnections {
                 }
             }
         }
+        admitWaiting();
         return work;
     }
 
