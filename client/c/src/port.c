@@ -35,7 +35,7 @@ struct peer {
     uint64_t credit, arrived;
     uint64_t reported;     /* `consumed` when the agent was last told */
     uint64_t lane_free_at; /* the credit at which the last large message has been consumed */
-    bool saved_done;
+    bool saved_done, awaited;
 };
 
 struct port {
@@ -312,6 +312,11 @@ static int try_receive_from(struct port *port, int from, void *buffer, size_t ca
     uint32_t error = result == AGAIN ? LOAD(port->controls[from].receive_error) : 0;
     if (error && (result = try_receive(port, from, buffer, capacity, bytes)) == AGAIN)
         return fail_vc(port, "receive from", from, error);
+    /* With no VC from that rank yet, the agent must ask whether it has left. */
+    if (result == AGAIN && !port->peers[from].awaited) {
+        port->peers[from].awaited = true;
+        tell_agent(port, from);
+    }
     return result;
 }
 

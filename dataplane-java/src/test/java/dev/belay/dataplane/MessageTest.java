@@ -17,11 +17,13 @@ import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
@@ -135,6 +137,33 @@ class MessageTest {
         expect(receiver, 0, Payloads.of(2, RING));
         assertThat(receiver.receive(0, -1)).isEqualTo(NativeRank.EHOSTUNREACH);
         assertThat(receiver.reason()).isEqualTo("cannot receive from rank 0: it has left the job");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void aRankThatHasLeftFailsAFirstSendAndAFirstReceive(int node) throws Exception {
+        NativeRank[] job = cluster.job(1, 0, 0, node);
+        Path memory = Path.of("/proc/self/fd/" + job[2].port.descriptors()[0]);
+        job[2].close();
+        await().until(() -> !Files.exists(memory));
+        assertThat(sendUntilError(job[0], 2)).isEqualTo("cannot send to rank 2: it has left the job");
+        for (NativeRank rank : List.of(job[0], job[1])) {
+            assertThat(rank.receive(2, -1)).isEqualTo(NativeRank.EHOSTUNREACH);
+            assertThat(rank.reason()).isEqualTo("cannot receive from rank 2: it has left the job");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void aWaitForARankEndsWhenItLeavesButNotBeforeItsLastMessage(int node) throws Exception {
+        NativeRank[] job = cluster.job(1, 0, 0, node);
+        assertThat(job[0].receive(2, 0)).isEqualTo(NativeRank.TIMEOUT);
+        assertThat(job[1].receive(2, 0)).isEqualTo(NativeRank.TIMEOUT);
+        job[2].send(1, Payloads.of(1, RING));
+        job[2].close();
+        assertThat(job[0].receive(2, -1)).isEqualTo(NativeRank.EHOSTUNREACH);
+        expect(job[1], 2, Payloads.of(1, RING));
+        assertThat(job[1].receive(2, -1)).isEqualTo(NativeRank.EHOSTUNREACH);
     }
 
     @ParameterizedTest

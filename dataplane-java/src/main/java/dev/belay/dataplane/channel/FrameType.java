@@ -36,7 +36,9 @@ public enum FrameType {
     /** Receiver to sender: the lane offer has been read. */
     LANE_DONE(35, 0),
     /** Receiver to sender: why nothing more will be taken. */
-    RESET(36, 1);
+    RESET(36, 1),
+    /** Receiver to sender: a RESET from a rank that has left, and from which nothing more will come either. */
+    LEFT(37, 1);
 
     /** Address, length, and the keys of all rails in pairs. */
     public static final int OFFER_FIELDS = 2 + Fabric.MAX_RAILS / 2;

@@ -154,7 +154,7 @@ final class InboundVc extends Vc {
 
     @Override
     FrameType farewell() {
-        return FrameType.RESET;
+        return port.farewellTo(peer);
     }
 
     @Override

@@ -129,6 +129,9 @@ final class OutboundVc extends Vc {
     /** Ends the VC once all that was sent has left. */
     void close() {
         closing = true;
+        if (sent == 0) {
+            abort(VcError.RANK_LEFT);
+        }
         schedule();
     }
 
@@ -159,6 +162,10 @@ final class OutboundVc extends Vc {
                 proceed();
             }
             case RESET -> end(VcError.of(frame.field(0)));
+            case LEFT -> {
+                end(VcError.RANK_LEFT);
+                port.inbound(peer).end(VcError.RANK_LEFT);
+            }
             default -> {
                 return false;
             }

@@ -1,5 +1,6 @@
 package dev.belay.dataplane.vc;
 
+import dev.belay.dataplane.channel.FrameType;
 import dev.belay.dataplane.channel.Link;
 import dev.belay.dataplane.cycle.Chain;
 import dev.belay.dataplane.cycle.Scheduler;
@@ -63,6 +64,16 @@ final class Port {
 
     boolean isClosed() {
         return closed;
+    }
+
+    boolean isStarted() {
+        return started;
+    }
+
+    /** The frame that ends a VC from this peer. If a VC still goes the other way, its own end says the rest. */
+    FrameType farewellTo(int peer) {
+        OutboundVc back = outbound.get(peer);
+        return closed && (back == null || back.error != null) ? FrameType.LEFT : FrameType.RESET;
     }
 
     /** Returns whether the rank had rung. */
@@ -196,8 +207,8 @@ final class Port {
         router.linger(this);
         cuts.values().forEach(cut -> cut.fail("its port was closed"));
         cuts.clear();
-        List.copyOf(inbound.values()).forEach(vc -> vc.abort(VcError.RANK_LEFT));
         List.copyOf(outbound.values()).forEach(OutboundVc::close);
+        List.copyOf(inbound.values()).forEach(vc -> vc.abort(VcError.RANK_LEFT));
         drop();
     }
 
@@ -271,7 +282,8 @@ final class Port {
             from.refresh();
         }
         OutboundVc to = outbound.get(peer);
-        if (to == null && memory.sent(peer) != 0) {
+        // A rank that waits for a peer with no VC to it rings too. An empty VC then learns if that peer leaves.
+        if (to == null && (from == null || from.link == null || memory.sent(peer) != 0)) {
             to = new OutboundVc(this, peer, router.nextId());
             outbound.put(peer, to);
             sending++;

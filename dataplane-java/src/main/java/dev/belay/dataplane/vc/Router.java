@@ -17,6 +17,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import org.agrona.collections.Long2ObjectHashMap;
@@ -31,6 +32,9 @@ public final class Router {
 
     public static final int MAX_RANKS = 1 << 20;
 
+    private record Departure(long incarnation, long rank) {}
+
+    private static final int DEPARTED_LIMIT = 16_384;
     private static final long FIRST_RETRY = 1_000_000;
     private static final long LAST_RETRY = 100_000_000;
     private static final Logger LOG = LoggerFactory.getLogger(Router.class);
@@ -47,6 +51,9 @@ public final class Router {
     private final List<Port> ports = new ArrayList<>();
     /** Closed ports that still send, in order of their deadlines. */
     private final ArrayDeque<Port> lingering = new ArrayDeque<>();
+
+    /** The last ranks whose ports were freed, so that a late sender is not told to ask again for ever. */
+    private final LinkedHashSet<Departure> departed = new LinkedHashSet<>();
 
     private final Long2ObjectHashMap<OutboundVc> outbound = new Long2ObjectHashMap<>();
     private final Map<Link, Long2ObjectHashMap<InboundVc>> inbound = new HashMap<>();
@@ -147,7 +154,7 @@ public final class Router {
 
     public void onFrame(Link link, Frame frame) {
         Vc vc = switch (frame.type()) {
-            case UNPAUSE, REFUSE, CREDIT, LANE_DONE, RESET -> outbound.get(frame.id());
+            case UNPAUSE, REFUSE, CREDIT, LANE_DONE, RESET, LEFT -> outbound.get(frame.id());
             default -> inbound.containsKey(link) ? inbound.get(link).get(frame.id()) : null;
         };
         if (vc == null && frame.type() == FrameType.CONNECT) {
@@ -175,6 +182,9 @@ public final class Router {
         Map<String, Map<VcState, Integer>> states = new HashMap<>();
         for (Port port : ports) {
             for (OutboundVc vc : port.outbounds()) {
+                if (vc.sent() == 0) {
+                    continue;
+                }
                 String node = port.incarnation.nodeByRank.getOrDefault(vc.peer, "");
                 states.computeIfAbsent(node, key -> new EnumMap<>(VcState.class))
                         .merge(vc.state(), 1, Integer::sum);
@@ -234,7 +244,12 @@ public final class Router {
     void remove(Port port) {
         ports.remove(port);
         lingering.remove(port);
-        port.incarnation.ports.remove(port.rank, port);
+        if (port.incarnation.ports.remove(port.rank, port) && port.isStarted()) {
+            departed.add(new Departure(port.incarnation.id, port.rank));
+            if (departed.size() > DEPARTED_LIMIT) {
+                departed.removeFirst();
+            }
+        }
         if (port.incarnation.ports.isEmpty()) {
             incarnations.remove(port.incarnation.id, port.incarnation);
         }
@@ -269,10 +284,12 @@ public final class Router {
         long target = frame.field(2);
         Incarnation incarnation = incarnations.get(frame.field(0));
         Port port = incarnation == null || target != (int) target ? null : incarnation.ports.get((int) target);
-        if (port == null) {
+        if (port == null && departed.contains(new Departure(frame.field(0), target))) {
+            link.send(FrameType.LEFT, frame.id(), VcError.RANK_LEFT.code);
+        } else if (port == null) {
             link.send(FrameType.REFUSE, frame.id());
         } else if (port.isClosed()) {
-            link.send(FrameType.RESET, frame.id(), VcError.RANK_LEFT.code);
+            link.send(port.farewellTo((int) source), frame.id(), VcError.RANK_LEFT.code);
         } else if (source < 0 || source >= port.memory.ranks) {
             link.meters().count(Counter.DROPPED_MALFORMED);
             link.send(FrameType.RESET, frame.id(), VcError.CORRUPT.code);
