@@ -21,8 +21,8 @@ public final class ReceiveWindow {
     private final @Nullable Packet[] slots = new Packet[Sequence.SPAN];
     private int count;
     private int expected = Sequence.FIRST;
-    private int echo;
-    private int echoBeforeGaps;
+    private int echo = Sequence.FIRST;
+    private int echoBeforeGaps = Sequence.FIRST;
 
     public ReceiveWindow(PacketPool pool, Level depth) {
         this.pool = pool;

@@ -6,6 +6,7 @@ import dev.belay.dataplane.fabric.Fabric;
 import dev.belay.dataplane.stats.Counter;
 import dev.belay.dataplane.stats.Gauge;
 import dev.belay.dataplane.stats.Meters;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,8 +35,8 @@ public final class SendWindow {
 
     private int oldest = Sequence.FIRST;
     private int next = Sequence.FIRST;
-    private int transmissions;
-    private int newestArrived;
+    private int transmissions = Sequence.FIRST;
+    private int newestArrived = Sequence.FIRST;
     private int backoff;
     private long timedOutAt;
     private int flightBeforeAck;
@@ -47,6 +48,7 @@ public final class SendWindow {
         this.congestion = new Congestion(size);
         this.wire = wire;
         this.meters = meters;
+        Arrays.fill(newestByRail, Sequence.FIRST);
     }
 
     /** An empty window is open even if the pool is spent, so that silent peers cannot starve the others. */

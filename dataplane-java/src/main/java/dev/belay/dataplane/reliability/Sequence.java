@@ -7,8 +7,8 @@ public final class Sequence {
 
     public static final int BITMAP_WORDS = SPAN / Long.SIZE;
 
-    /** Just short of overflow, so that every session soon tests it. */
-    static final int FIRST = Integer.MAX_VALUE - 100;
+    /** Where sequences and transmissions start: just short of overflow, so that every session soon tests it. */
+    public static final int FIRST = Integer.MAX_VALUE - 100;
 
     private Sequence() {}
 

@@ -42,11 +42,11 @@ class ReceiveWindowTest {
     void echoesNothingPastAGapWithoutTheBitmap() {
         accept(0);
         accept(2);
-        assertThat(window.echo()).isEqualTo(3);
-        assertThat(window.gaplessEcho()).isEqualTo(1);
+        assertThat(window.echo()).isEqualTo(Sequence.FIRST + 3);
+        assertThat(window.gaplessEcho()).isEqualTo(Sequence.FIRST + 1);
     }
 
     private Outcome accept(int number) {
-        return window.accept(Sequence.FIRST + number, number + 1, MemorySegment.ofArray(new int[] {number}), 0, 4);
+        return window.accept(Sequence.FIRST + number, Sequence.FIRST + number + 1, MemorySegment.ofArray(new int[] {number}), 0, 4);
     }
 }

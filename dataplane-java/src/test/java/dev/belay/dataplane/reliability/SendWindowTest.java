@@ -24,9 +24,9 @@ class SendWindowTest implements Wire {
     void admitsExactlyItsSizeEvenWhenLaterDatagramsAreHeld() {
         window = new SendWindow(8, pool, roundTrip, this, meters);
         assertThat(fill(0)).isEqualTo(8);
-        window.onAck(Sequence.FIRST, held(1, 2), 3, 1000);
+        window.onAck(Sequence.FIRST, held(1, 2), Sequence.FIRST + 3, 1000);
         assertThat(fill(1000)).isZero();
-        window.onAck(Sequence.FIRST + 3, NONE, 3, 2000);
+        window.onAck(Sequence.FIRST + 3, NONE, Sequence.FIRST + 3, 2000);
         assertThat(fill(2000)).isEqualTo(3);
     }
 
@@ -34,8 +34,8 @@ class SendWindowTest implements Wire {
     void resendsOnlyWhatWasOvertakenAndOnlyOnce() {
         fill(0);
         sent.clear();
-        window.onAck(Sequence.FIRST + 1, held(2, 3, 4), 5, 1000);
-        window.onAck(Sequence.FIRST + 1, held(2, 3, 4, 5), 6, 1100);
+        window.onAck(Sequence.FIRST + 1, held(2, 3, 4), Sequence.FIRST + 5, 1000);
+        window.onAck(Sequence.FIRST + 1, held(2, 3, 4, 5), Sequence.FIRST + 6, 1100);
         assertThat(sent).containsExactly(1);
         assertThat(window.congestionWindow()).isLessThan(16);
     }
@@ -44,7 +44,7 @@ class SendWindowTest implements Wire {
     void toleratesSlightReordering() {
         fill(0);
         sent.clear();
-        window.onAck(Sequence.FIRST, held(1), 2, 1000);
+        window.onAck(Sequence.FIRST, held(1), Sequence.FIRST + 2, 1000);
         assertThat(sent).isEmpty();
         window.onTimer(window.deadline());
         assertThat(sent).containsExactly(0);
@@ -61,7 +61,7 @@ class SendWindowTest implements Wire {
     @Test
     void timeoutsFollowTheRoundTripAndBackOffToACap() {
         send(0);
-        window.onAck(Sequence.FIRST + 1, NONE, 1, 50_000);
+        window.onAck(Sequence.FIRST + 1, NONE, Sequence.FIRST + 1, 50_000);
         send(0);
         List<Long> waits = new ArrayList<>();
         for (long now = 0; waits.size() < 9; window.onTimer(now)) {
@@ -78,7 +78,7 @@ class SendWindowTest implements Wire {
         long now = window.deadline();
         window.onTimer(now);
         sent.clear();
-        window.onAck(Sequence.FIRST + 1, NONE, 1, now + 1);
+        window.onAck(Sequence.FIRST + 1, NONE, Sequence.FIRST + 1, now + 1);
         assertThat(sent).isEmpty();
     }
 
@@ -89,11 +89,11 @@ class SendWindowTest implements Wire {
         for (long now = 0; now < 10; now++) {
             last = fill(now);
             total += last;
-            assertThat(window.onAck(Sequence.FIRST + total, NONE, total, now)).isTrue();
+            assertThat(window.onAck(Sequence.FIRST + total, NONE, Sequence.FIRST + total, now)).isTrue();
         }
         assertThat(last).isEqualTo(Sequence.SPAN);
         assertThat(sent).isEqualTo(IntStream.range(0, total).boxed().toList());
-        assertThat(window.isPossible(Sequence.FIRST + total + 1, total)).isFalse();
+        assertThat(window.isPossible(Sequence.FIRST + total + 1, Sequence.FIRST + total)).isFalse();
     }
 
     @Test
