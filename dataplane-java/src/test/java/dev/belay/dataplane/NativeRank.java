@@ -96,7 +96,11 @@ final class NativeRank implements AutoCloseable {
     /** Grows the buffer if it must. On {@link #OK}, {@link #last} has the message. */
     int receive(int source, int timeoutMillis) {
         int result = receive(source, buffer, timeoutMillis);
-        return result == EMSGSIZE ? receive(from.get(JAVA_INT, 0), buffer(lastLength()), 0) : result;
+        return result == EMSGSIZE ? receive(lastSource(), buffer(lastLength()), 0) : result;
+    }
+
+    int lastSource() {
+        return from.get(JAVA_INT, 0);
     }
 
     long lastLength() {
@@ -104,8 +108,7 @@ final class NativeRank implements AutoCloseable {
     }
 
     Message last() {
-        return new Message(
-                from.get(JAVA_INT, 0), buffer.asSlice(0, lastLength()).toArray(JAVA_BYTE));
+        return new Message(lastSource(), buffer.asSlice(0, lastLength()).toArray(JAVA_BYTE));
     }
 
     String reason() {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.belay.dataplane.channel.Endpoint;
 import dev.belay.dataplane.cycle.Scheduler;
 import dev.belay.dataplane.fabric.Region;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Map;
@@ -42,7 +43,7 @@ final class SimulatedAgent implements Scheduler, ChunkSource {
             return null;
         }
         loans++;
-        Region slot = fabric.register(MemorySegment.ofArray(Payloads.of(key.high(), (int) key.low())));
+        Region slot = fabric.register(Payloads.view(key.high(), (int) key.low()));
         return new Loan() {
             @Override
             public Region region() {
@@ -64,15 +65,17 @@ final class SimulatedAgent implements Scheduler, ChunkSource {
 
     /** Pulls a chunk, and checks its bytes and that no read outlives the pull. */
     CompletableFuture<Void> pull(String holder, ChunkKey key) {
-        Region into = fabric.register(MemorySegment.ofArray(new byte[(int) key.low()]));
+        Arena slot = Arena.ofConfined();
+        Region into = fabric.register(slot.allocate(key.low()));
         CompletableFuture<Void> result = new CompletableFuture<>();
         post(() -> engine.pull(holder, key, into, (int) key.low(), result));
         var _ = result.whenComplete((done, failure) -> network.after(0, () -> {
             into.close();
-            MemorySegment expected = MemorySegment.ofArray(Payloads.of(key.high(), (int) key.low()));
+            MemorySegment expected = Payloads.view(key.high(), (int) key.low());
             assertThat(failure != null || into.memory().mismatch(expected) < 0)
                     .as("the pulled bytes")
                     .isTrue();
+            slot.close();
         }));
         return result;
     }

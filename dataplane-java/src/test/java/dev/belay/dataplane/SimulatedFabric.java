@@ -37,6 +37,8 @@ final class SimulatedFabric implements Fabric {
     private final int[] posted;
     private int keys;
     private int reads;
+    private int watched;
+    private int railsDown;
     private boolean closed;
 
     SimulatedFabric(SimulatedNetwork network, String node, Runnable wake) {
@@ -52,6 +54,23 @@ final class SimulatedFabric implements Fabric {
 
     int openRegions() {
         return regions.size();
+    }
+
+    /** Each port has one, until its memory is freed. */
+    int watchedDescriptors() {
+        return watched;
+    }
+
+    boolean isDown(int rail) {
+        return (railsDown >> rail & 1) != 0;
+    }
+
+    /** The node's own port fails or comes back, and unlike a cut somewhere on the way, the agent is told. */
+    void setRail(int rail, boolean up) {
+        if (isDown(rail) == up) {
+            railsDown ^= 1 << rail;
+            raise(listener -> listener.onRail(rail, up));
+        }
     }
 
     void arrive(int rail, byte[] datagram) {
@@ -117,14 +136,14 @@ final class SimulatedFabric implements Fabric {
 
     @Override
     public void send(PeerPath path, int rail, int length) {
-        assertThat(posted[rail]++ < network.workRequests && routes.contains(path))
-                .isTrue();
+        Route route = (Route) path;
+        if (posted[rail]++ >= network.workRequests || route.gone) {
+            throw new AssertionError("A send with no work request, or on a path that is gone");
+        }
         if (!closed) {
-            network.carry(
-                    this,
-                    ((Route) path).peerKey,
-                    rail,
-                    sendBuffer.asSlice(0, length).toArray(JAVA_BYTE));
+            byte[] datagram = new byte[length];
+            MemorySegment.copy(sendBuffer, JAVA_BYTE, 0, datagram, 0, length);
+            network.carry(this, route.peerKey, rail, datagram);
         }
     }
 
@@ -174,6 +193,7 @@ final class SimulatedFabric implements Fabric {
                 drop(route);
             } else {
                 routes.remove(route);
+                route.gone = true;
                 raise(listener -> listener.onDropped(route));
             }
         });
@@ -199,10 +219,14 @@ final class SimulatedFabric implements Fabric {
     }
 
     @Override
-    public void watch(int descriptor) {}
+    public void watch(int descriptor) {
+        watched++;
+    }
 
     @Override
-    public void unwatch(int descriptor) {}
+    public void unwatch(int descriptor) {
+        watched--;
+    }
 
     /** Cuts it off from the network. Its reads still end, so that the engine can free its memory. */
     @Override
@@ -220,8 +244,8 @@ final class SimulatedFabric implements Fabric {
         SimulatedFabric holder = network.fabrics.get(route.peerKey);
         boolean open = holder != null
                 && holder.routes.stream().anyMatch(back -> back.peerKey == key)
-                && !network.cut.contains(new SimulatedNetwork.Way(node, holder.node, rail))
-                && !network.cut.contains(new SimulatedNetwork.Way(holder.node, node, rail));
+                && !network.isCut(this, holder, rail)
+                && !network.isCut(holder, this, rail);
         return open ? holder : null;
     }
 
@@ -231,16 +255,18 @@ final class SimulatedFabric implements Fabric {
             return ReadStatus.UNREACHABLE;
         }
         Registration source = holder.regions.get(key);
-        if (source == null) {
+        long offset = source == null ? -1 : address - source.address();
+        if (offset < 0 || offset > source.memory.byteSize() - into.byteSize()) {
             return ReadStatus.REFUSED;
         }
-        into.copyFrom(source.memory.asSlice(address - source.address(), into.byteSize()));
+        MemorySegment.copy(source.memory, offset, into, 0, into.byteSize());
         return ReadStatus.OK;
     }
 
     private final class Route implements PeerPath {
         final long peerKey;
         boolean dropped;
+        boolean gone;
         int reads;
 
         Route(long peerKey) {

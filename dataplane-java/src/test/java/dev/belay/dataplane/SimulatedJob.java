@@ -8,6 +8,7 @@ import dev.belay.dataplane.vc.RankPort;
 import dev.belay.dataplane.vc.Tally;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -50,6 +51,8 @@ final class SimulatedJob {
         int collected;
         boolean over;
     }
+
+    private static final MemorySegment INBOX = Arena.global().allocate(Payloads.LONGEST_VIEW);
 
     Checkpoint committed;
     int commits;
@@ -130,6 +133,21 @@ final class SimulatedJob {
         Arrays.stream(ranks).filter(Objects::nonNull).forEach(NativeRank::kill);
     }
 
+    /** One rank of a quiet job finishes, and each of the others must learn of it, with or without a VC between them. */
+    void requireFarewell(long patience) {
+        killed = true;
+        int leaver = random.nextInt(size);
+        ranks[leaver].close();
+        for (int rank = 0; rank < size; rank++) {
+            long deadline = network.now() + patience;
+            while (rank != leaver && ranks[rank].receive(leaver, INBOX, 0) != NativeRank.EHOSTUNREACH) {
+                assertThat(network.now()).as("a wait for a rank that has left ends").isLessThan(deadline);
+                agents[rank].wake();
+                network.run(5 * MILLISECOND);
+            }
+        }
+    }
+
     boolean isCollecting() {
         return epochs.stream().anyMatch(epoch -> epoch.captured == size);
     }
@@ -192,19 +210,19 @@ final class SimulatedJob {
     }
 
     private boolean send(int rank, int to) {
-        boolean sent = succeeded(rank, ranks[rank].send(to, message(rank, to, progress[rank].sent[to])));
+        MemorySegment message = message(rank, to, progress[rank].sent[to]);
+        boolean sent = succeeded(rank, ranks[rank].send(to, message, message.byteSize()));
         progress[rank].sent[to] += sent ? 1 : 0;
         return sent;
     }
 
     private boolean receive(int rank, int source) {
-        if (!succeeded(rank, ranks[rank].receive(source, -1))) {
+        if (!succeeded(rank, ranks[rank].receive(source, INBOX, -1))) {
             return false;
         }
-        NativeRank.Message message = ranks[rank].last();
-        int from = message.from();
+        int from = ranks[rank].lastSource();
         long number = progress[rank].received[from]++;
-        if (!Arrays.equals(message.bytes(), message(from, rank, number))) {
+        if (INBOX.asSlice(0, ranks[rank].lastLength()).mismatch(message(from, rank, number)) >= 0) {
             throw new AssertionError("Rank %d expected message %d from rank %d".formatted(rank, number, from));
         }
         for (Epoch epoch : epochs) {
@@ -224,11 +242,11 @@ final class SimulatedJob {
         return result == NativeRank.OK;
     }
 
-    private byte[] message(int from, int to, long number) {
+    private MemorySegment message(int from, int to, long number) {
         SplittableRandom shape = new SplittableRandom(number << 16 | (long) from << 8 | to);
         int kind = shape.nextInt(100);
         int most = kind < 80 ? 100 : kind < 97 ? ringBytes / 4 + 8 : 3 * ringBytes;
-        return Payloads.of(shape.nextLong(), shape.nextInt(most));
+        return Payloads.view(shape.nextLong(), shape.nextInt(most));
     }
 
     private void capture(Epoch epoch, int rank) {

@@ -1,7 +1,7 @@
 package dev.belay.dataplane;
 
+import dev.belay.dataplane.channel.Forger;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -18,13 +18,21 @@ final class SimulatedNetwork {
     /** One direction of one rail between two nodes. */
     record Way(String from, String to, int rail) {}
 
-    private record Event(long at, long order, Runnable action) {}
+    private record Event(long at, long order, Runnable action) implements Comparable<Event> {
+        @Override
+        public int compareTo(Event other) {
+            return at != other.at ? Long.compare(at, other.at) : Long.compare(order, other.order);
+        }
+    }
 
     final SplittableRandom random;
     final int rails;
     final int datagramBytes;
     final Map<Long, SimulatedFabric> fabrics = new HashMap<>();
     final Set<Way> cut = new HashSet<>();
+
+    /** Ways on which everything takes this much longer. */
+    final Map<Way, Long> slow = new HashMap<>();
 
     double loss;
     double duplication;
@@ -36,9 +44,10 @@ final class SimulatedNetwork {
     long latency = 20 * MICROSECOND;
     /** Datagrams that did not arrive whole and in their turn. */
     long mishaps;
+    /** Whether sequence and transmission numbers have overflowed. */
+    boolean wrapped;
 
-    private final PriorityQueue<Event> events =
-            new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
+    private final PriorityQueue<Event> events = new PriorityQueue<>();
     private long now;
     private long order;
 
@@ -53,7 +62,7 @@ final class SimulatedNetwork {
     }
 
     boolean chance(double probability) {
-        return random.nextDouble() < probability;
+        return probability > 0 && random.nextDouble() < probability;
     }
 
     void after(long delay, Runnable action) {
@@ -81,21 +90,32 @@ final class SimulatedNetwork {
 
     void heal() {
         cut.clear();
+        slow.clear();
         loss = 0;
         duplication = 0;
         reordering = 0;
         damage = 0;
     }
 
+    boolean isCut(SimulatedFabric from, SimulatedFabric to, int rail) {
+        return from.isDown(rail) || to.isDown(rail) || (!cut.isEmpty() && cut.contains(new Way(from.node, to.node, rail)));
+    }
+
     void carry(SimulatedFabric from, long toKey, int rail, byte[] datagram) {
         SimulatedFabric to = fabrics.get(toKey);
-        if (to == null || cut.contains(new Way(from.node, to.node, rail)) || chance(loss)) {
+        if (to == null || isCut(from, to, rail) || chance(loss)) {
             mishaps++;
             return;
         }
+        if (!wrapped) {
+            Forger.Header header = Forger.Header.of(datagram);
+            wrapped = header.sequence() < 0 && header.transmission() < 0;
+        }
+        long lag = slow.isEmpty() ? 0 : slow.getOrDefault(new Way(from.node, to.node, rail), 0L);
+        mishaps += Long.signum(lag);
         byte[] bytes = chance(damage) ? damaged(datagram) : datagram;
         for (int copies = chance(duplication) ? 2 : 1; copies > 0; copies--) {
-            long delay = latency + rail * latency / 4;
+            long delay = latency + rail * latency / 4 + lag;
             if (chance(reordering)) {
                 mishaps++;
                 delay += random.nextLong(chance(0.02) ? 300 * MILLISECOND : 10 * latency);

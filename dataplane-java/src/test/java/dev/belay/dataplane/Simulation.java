@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 
 /** One seeded run: a cluster, a job and pulls under random faults, then healing, and then everything must finish. */
 final class Simulation {
@@ -55,12 +56,16 @@ final class Simulation {
     Map<Counter, Long> run() {
         for (int step = 0; step < 40; step++) {
             disturb();
+            if (network.chance(0.1)) {
+                hamper();
+            }
             network.run(random.nextLong(3 * MILLISECOND));
             if (job.failure != null) {
                 restartJob();
             }
         }
         network.heal();
+        cluster.forEach(agent -> IntStream.range(0, network.rails).forEach(rail -> agent.fabric.setRail(rail, true)));
         introduce();
         if (severe) {
             job.killRanks();
@@ -68,9 +73,14 @@ final class Simulation {
             restartJob();
         }
         requireProgress();
+        job.requireFarewell(PATIENCE);
         job.end();
         network.run(tuning.linger().toNanos() + PATIENCE);
         return audit();
+    }
+
+    boolean wrapped() {
+        return network.wrapped;
     }
 
     private void disturb() {
@@ -99,7 +109,7 @@ final class Simulation {
             }
             case 10, 11, 12 -> {
                 for (int count = random.nextInt(12); count > 0; count--) {
-                    int length = random.nextInt(network.chance(0.01) ? 3 << 20 : 5000);
+                    int length = random.nextInt(network.chance(0.01) ? Payloads.LONGEST_VIEW : 5000);
                     pulls.add(one.pull(other.node, new ChunkKey(random.nextInt(10), random.nextLong(), length)));
                 }
             }
@@ -124,6 +134,21 @@ final class Simulation {
                 one.post(() -> one.engine.peers(Map.of()));
                 introduce();
             }
+        }
+    }
+
+    /** One way grows slow for a while, or a node's own port fails. Rail 0 may fail only where sessions may. */
+    private void hamper() {
+        SimulatedAgent one = any();
+        int rail = random.nextInt(network.rails);
+        long duration = random.nextLong(30 * MILLISECOND);
+        if (random.nextBoolean()) {
+            SimulatedNetwork.Way way = new SimulatedNetwork.Way(one.node, any().node, rail);
+            network.slow.put(way, random.nextLong(5 * MILLISECOND));
+            network.after(duration, () -> network.slow.remove(way));
+        } else if (rail > 0 || severe) {
+            one.fabric.setRail(rail, false);
+            network.after(duration, () -> one.fabric.setRail(rail, true));
         }
     }
 
@@ -172,6 +197,7 @@ final class Simulation {
             stats.counters().forEach((counter, count) -> total.merge(counter, count, Long::sum));
             assertThat(agent.loans).as("loans").isZero();
             assertThat(agent.fabric.openRegions()).as("regions").isZero();
+            assertThat(agent.fabric.watchedDescriptors()).as("ports").isZero();
             assertThat(agent.engine.isDrained()).as("drained").isTrue();
             assertThat(agent.engine.deadline()).as("an idle agent has no timer").isEqualTo(Scheduler.NEVER);
             stats.queues()

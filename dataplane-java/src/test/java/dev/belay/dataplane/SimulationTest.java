@@ -3,32 +3,40 @@ package dev.belay.dataplane;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belay.dataplane.stats.Counter;
-import java.util.HashSet;
+import java.util.EnumSet;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** {@code -Dbelay.seeds=N} runs that many seeds, from {@code -Dbelay.seed} on. */
 class SimulationTest {
+    private static final int SEEDS = 300;
+
     @Test
     void everySeedKeepsEveryPromise() {
         long first = Long.getLong("belay.seed", 1);
-        long seeds = Long.getLong("belay.seeds", 200);
-        Set<Counter> seen = new HashSet<>();
+        long seeds = Long.getLong("belay.seeds", SEEDS);
+        // Honest ranks cause none of these; the fuzzers do.
+        Set<Counter> seen = EnumSet.of(Counter.RING_FAULTS);
+        long wrapped = 0;
         for (long seed = first; seed < first + seeds; seed++) {
             try {
-                new Simulation(seed).run().forEach((counter, count) -> {
+                Simulation simulation = new Simulation(seed);
+                simulation.run().forEach((counter, count) -> {
                     if (count > 0) {
                         seen.add(counter);
                     }
                 });
+                wrapped += simulation.wrapped() ? 1 : 0;
             } catch (AssertionError | RuntimeException e) {
-                throw new AssertionError("Rerun with -Dbelay.seed=" + seed + " -Dbelay.seeds=1: " + e.getMessage(), e);
+                throw new AssertionError("Rerun with make simulate FIRST=" + seed + " SEEDS=1: " + e.getMessage(), e);
+            }
+            if (seed % 100 == 0) {
+                System.out.println("Seeds " + first + " to " + seed + " have passed");
             }
         }
-        if (seeds >= 200) {
-            seen.add(Counter.RING_FAULTS);
-            seen.add(Counter.DROPPED_FOREIGN);
+        if (seeds >= SEEDS) {
             assertThat(seen).as("mechanisms that the seeds reached").containsOnly(Counter.values());
+            assertThat(wrapped).as("seeds in which the numbers wrapped").isGreaterThan(seeds / 2);
         }
     }
 
