@@ -35,7 +35,8 @@ final class NativeRank implements AutoCloseable {
     @SuppressWarnings("ArrayRecordComponent") // never compared
     record Message(int from, byte[] bytes) {}
 
-    private static final SymbolLookup LIBRARY = SymbolLookup.libraryLookup(build(), Arena.global()).or(Linker.nativeLinker().defaultLookup());
+    private static final SymbolLookup LIBRARY = SymbolLookup.libraryLookup(build(), Arena.global())
+            .or(Linker.nativeLinker().defaultLookup());
     private static final MethodHandle DUP = function("dup", JAVA_INT, JAVA_INT);
     private static final MethodHandle OPEN = function("port_open", JAVA_INT, ADDRESS, ADDRESS, JAVA_INT, ADDRESS);
     private static final MethodHandle SEND = function("port_send", JAVA_INT, ADDRESS, JAVA_INT, ADDRESS, JAVA_LONG);

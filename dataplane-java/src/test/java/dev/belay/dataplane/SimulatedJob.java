@@ -135,13 +135,16 @@ final class SimulatedJob {
 
     /** One rank of a quiet job finishes, and each of the others must learn of it, with or without a VC between them. */
     void requireFarewell(long patience) {
+        assertThat(network.runUntil(this::isAttached, patience)).isTrue();
         killed = true;
         int leaver = random.nextInt(size);
         ranks[leaver].close();
         for (int rank = 0; rank < size; rank++) {
             long deadline = network.now() + patience;
             while (rank != leaver && ranks[rank].receive(leaver, INBOX, 0) != NativeRank.EHOSTUNREACH) {
-                assertThat(network.now()).as("a wait for a rank that has left ends").isLessThan(deadline);
+                assertThat(network.now())
+                        .as("a wait for a rank that has left ends")
+                        .isLessThan(deadline);
                 agents[rank].wake();
                 network.run(5 * MILLISECOND);
             }

@@ -98,7 +98,9 @@ final class SimulatedNetwork {
     }
 
     boolean isCut(SimulatedFabric from, SimulatedFabric to, int rail) {
-        return from.isDown(rail) || to.isDown(rail) || (!cut.isEmpty() && cut.contains(new Way(from.node, to.node, rail)));
+        return from.isDown(rail)
+                || to.isDown(rail)
+                || (!cut.isEmpty() && cut.contains(new Way(from.node, to.node, rail)));
     }
 
     void carry(SimulatedFabric from, long toKey, int rail, byte[] datagram) {

@@ -261,7 +261,9 @@ abstract class FabricContract extends Network {
         });
         assertThat(finish(puller, 0)).isEqualTo(OK);
         assertThat(tokens.get()).as("the reads that went first").isLessThan(100);
-        assertThat(puller.reads).hasSize(tokens.intValue() + 1).allSatisfy((_, status) -> assertThat(status).isEqualTo(OK));
+        assertThat(puller.reads)
+                .hasSize(tokens.intValue() + 1)
+                .allSatisfy((_, status) -> assertThat(status).isEqualTo(OK));
     }
 
     @Test

@@ -47,6 +47,7 @@ class ReceiveWindowTest {
     }
 
     private Outcome accept(int number) {
-        return window.accept(Sequence.FIRST + number, Sequence.FIRST + number + 1, MemorySegment.ofArray(new int[] {number}), 0, 4);
+        return window.accept(
+                Sequence.FIRST + number, Sequence.FIRST + number + 1, MemorySegment.ofArray(new int[] {number}), 0, 4);
     }
 }

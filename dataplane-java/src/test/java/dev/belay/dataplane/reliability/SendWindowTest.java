@@ -89,11 +89,13 @@ class SendWindowTest implements Wire {
         for (long now = 0; now < 10; now++) {
             last = fill(now);
             total += last;
-            assertThat(window.onAck(Sequence.FIRST + total, NONE, Sequence.FIRST + total, now)).isTrue();
+            assertThat(window.onAck(Sequence.FIRST + total, NONE, Sequence.FIRST + total, now))
+                    .isTrue();
         }
         assertThat(last).isEqualTo(Sequence.SPAN);
         assertThat(sent).isEqualTo(IntStream.range(0, total).boxed().toList());
-        assertThat(window.isPossible(Sequence.FIRST + total + 1, Sequence.FIRST + total)).isFalse();
+        assertThat(window.isPossible(Sequence.FIRST + total + 1, Sequence.FIRST + total))
+                .isFalse();
     }
 
     @Test
