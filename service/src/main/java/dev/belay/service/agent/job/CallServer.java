@@ -198,8 +198,10 @@ final class CallServer implements RankConnection.Listener {
             return obstacle;
         }
         Membership member;
+        List<Capture> open;
         synchronized (job) {
             member = session.member();
+            open = List.copyOf(member.captures);
             member.messaging = true;
             member.vcFailed |= poll.port() == Call.Port.BROKEN;
             job.changed();
@@ -211,6 +213,10 @@ final class CallServer implements RankConnection.Listener {
             }
         }
         if (poll.port() == Call.Port.MISSING) {
+            // Captures do not hold a rank for their marks until it has a port.
+            for (Capture capture : open) {
+                capture.holdForMark();
+            }
             connection.port(member.port.descriptors());
         }
         return Result.OK;

@@ -6,6 +6,7 @@ import dev.belay.service.agent.rank.RankConnection;
 import dev.belay.service.agent.tier.JobMemory;
 import dev.belay.service.agent.tier.Tasks;
 import dev.belay.service.agent.tier.Tiers;
+import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.cluster.JobOrders;
 import dev.belay.service.cluster.JobOrders.Fate;
 import dev.belay.service.cluster.JobReport;
@@ -15,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 
 /** Turns a job's orders into the state of its sessions, captures and tasks, and that state into its report. */
@@ -27,6 +29,8 @@ final class LocalJob {
     private final Tasks tasks;
     private final Map<Long, Session> sessions = new LinkedHashMap<>();
     private final List<Capture> captures = new ArrayList<>();
+    private final Muster muster = new Muster();
+    private volatile long runningRanks;
     private long placedIncarnation;
     private Run.Placement placement = new Run.Placement(0, Map.of());
 
@@ -113,6 +117,11 @@ final class LocalJob {
         captures.add(capture);
     }
 
+    /** Completes when the work on a rank's copy may begin. */
+    CompletableFuture<?> muster(CutId cut) {
+        return muster.arrive(cut, runningRanks);
+    }
+
     synchronized void close(Capture capture) {
         if (captures.remove(capture)) {
             capture.close();
@@ -121,6 +130,7 @@ final class LocalJob {
 
     /** Wakes whoever waits for this job's state, and has it reported. */
     synchronized void changed() {
+        runningRanks = sessions.values().stream().filter(Session::isRunning).count();
         forecast();
         notifyAll();
         contact.changed();

@@ -100,7 +100,7 @@ record SafePoints(Session session) {
             }
             session.slots().captured(layout.bytes(), member.hasUnsettledCut());
             capture = new Capture(session, cut, step, layout);
-            session.job.forecast();
+            session.forecast();
         }
         capture.take();
     }

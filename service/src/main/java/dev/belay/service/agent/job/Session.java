@@ -75,6 +75,10 @@ final class Session {
         return seat != null;
     }
 
+    boolean isRunning() {
+        return member != null && end == null;
+    }
+
     boolean isIn(long incarnation) {
         return member != null && member.id() == incarnation;
     }

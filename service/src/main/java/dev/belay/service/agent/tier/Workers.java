@@ -30,8 +30,8 @@ public final class Workers implements AutoCloseable {
 
     private final ExecutorService hashers = pool("belay-hash-", HASHERS);
     private final ExecutorService fetchers = pool("belay-fetch-", FETCHERS);
-    private final ExecutorService pullers = Executors.newCachedThreadPool(
-            Thread.ofPlatform().name("belay-pull-", 0).daemon().factory());
+    private final ExecutorService background = Executors.newCachedThreadPool(
+            Thread.ofPlatform().name("belay-work-", 0).daemon().factory());
 
     /**
      * The hash is fifty times slower until it is compiled, and a first checkpoint leaves the compiler no core. So it is
@@ -59,7 +59,12 @@ public final class Workers implements AutoCloseable {
     }
 
     void pull(int count, Step step) throws IOException {
-        forEach(pullers, PULLS_PER_IMAGE, count, step);
+        forEach(background, PULLS_PER_IMAGE, count, step);
+    }
+
+    /** For work that waits more than it computes. Its callers bound how much of it there is. */
+    public Executor background() {
+        return background;
     }
 
     Executor fetchers() {
@@ -68,7 +73,7 @@ public final class Workers implements AutoCloseable {
 
     @Override
     public void close() {
-        List.of(hashers, fetchers, pullers).forEach(ExecutorService::shutdown);
+        List.of(hashers, fetchers, background).forEach(ExecutorService::shutdown);
     }
 
     /** Stops at the first failure, or when the caller is interrupted, but returns only when no step still runs. */
