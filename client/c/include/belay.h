@@ -38,7 +38,7 @@ enum {
 /* Errors. */
 enum {
     BELAY_E_INVALID = -1,     /* a bad argument, or a call out of order */
-    BELAY_E_UNREACHABLE = -2, /* no agent, coordinator or store answered in time */
+    BELAY_E_UNREACHABLE = -2, /* no agent, coordinator or store answered in time, or the other rank has finished */
     BELAY_E_REFUSED = -3,     /* a bad token, a rank that is taken, another launch or rank count */
     BELAY_E_MISMATCH = -4,    /* the checkpoint does not fit the protected regions or the rank count */
     BELAY_E_LOST = -5,        /* the job has checkpoints, but none can be read whole */

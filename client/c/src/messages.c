@@ -11,13 +11,14 @@ enum port_condition { PORT_MISSING, PORT_WORKING, PORT_BROKEN };
  * Asks the agent for a port, why it wants this rank, or what becomes of a job whose VC has failed. BELAY_OK means:
  * try the port again.
  */
-static int consult(belay_t *b, bool broken, int timeout_ms) {
+static int consult(belay_t *b, int peer, bool broken, int timeout_ms) {
     /* Set before port_stale is read, so that a message left with a dead agent is never unknown to the next. */
     b->messaged = true;
     if (b->port_stale)
         call_close_port(b);
     struct frame request = {.type = FRAME_POLL};
     frame_put32(&request, !b->port ? PORT_MISSING : broken ? PORT_BROKEN : PORT_WORKING);
+    frame_put32(&request, peer);
     frame_put32(&request, timeout_ms);
     frame_put_text(&request, b->port && broken ? port_reason(b->port) : NULL);
     int code = call(b, &request, timeout_ms < 0 ? AGENT_PATIENCE_MS : timeout_ms, NULL);
@@ -35,15 +36,15 @@ static inline bool usable(belay_t *b) {
 }
 
 /* What a send or receive that did not succeed comes to. BELAY_OK means: try again. */
-static int setback(belay_t *b, int result, int too_large, int timeout_ms) {
+static int setback(belay_t *b, int peer, int result, int too_large, int timeout_ms) {
     switch (result) {
     case PORT_TIMEOUT:
         return BELAY_TIMEOUT;
     case PORT_INTERRUPTED:
-        return consult(b, false, timeout_ms);
+        return consult(b, peer, false, timeout_ms);
     case -EHOSTUNREACH:
     case -ESHUTDOWN:
-        return consult(b, true, timeout_ms);
+        return consult(b, peer, true, timeout_ms);
     default:
         return fail(result == -EMSGSIZE ? too_large : BELAY_E_SYSTEM, "%s", port_reason(b->port));
     }
@@ -62,7 +63,7 @@ int belay_send(belay_t *b, int to, const void *data, size_t bytes) {
         return fail(BELAY_E_INVALID, "cannot send %zu bytes from a null address", bytes);
     for (;;) {
         int result = usable(b) ? port_send(b->port, to, data, bytes) : PORT_INTERRUPTED;
-        if (result == PORT_OK || (result = setback(b, result, BELAY_E_INVALID, BELAY_FOREVER)))
+        if (result == PORT_OK || (result = setback(b, to, result, BELAY_E_INVALID, BELAY_FOREVER)))
             return result;
     }
 }
@@ -76,7 +77,7 @@ int belay_recv(belay_t *b, int *from, void *buffer, size_t capacity, size_t *byt
         return no_such_rank(b, *from);
     for (;;) {
         int result = usable(b) ? port_recv(b->port, from, buffer, capacity, bytes, timeout_ms) : PORT_INTERRUPTED;
-        if (result == PORT_OK || (result = setback(b, result, BELAY_E_TOO_SMALL, timeout_ms)))
+        if (result == PORT_OK || (result = setback(b, *from, result, BELAY_E_TOO_SMALL, timeout_ms)))
             return result;
     }
 }

@@ -5,6 +5,8 @@
  *     protect NAME BYTES    protects a new, zeroed region; with a known name, in place of the old one
  *     fill SEED             fills all regions with bytes that depend on seed, rank, name and offset
  *     verify SEED           answers how many words differ from that
+ *     send TO NUMBER        sends the number over a VC
+ *     recv FROM             answers the next number from that rank
  *     churn STEP            checkpoints, then at once overwrites every page, the last first
  *     run STEP              from here on behaves as a job does, 200 steps a second, and takes commands between steps
  *     step                  answers the step that a running job has reached
@@ -105,7 +107,7 @@ static void take_step(void) {
 static void obey(const char *line) {
     char name[LINE_BYTES];
     long long number = 0;
-    int result = BELAY_OK;
+    int result = BELAY_OK, peer;
     if (sscanf(line, "attach %lld", &number) == 1) {
         result = belay_attach_with(NULL, -1, -1, (unsigned)number, &belay);
     } else if (sscanf(line, "protect %s %lld", name, &number) == 2) {
@@ -121,6 +123,10 @@ static void obey(const char *line) {
         result = churn(number);
     } else if (sscanf(line, "wait %lld", &number) == 1) {
         result = belay_wait(belay, (int)number);
+    } else if (sscanf(line, "send %d %lld", &peer, &number) == 2) {
+        result = belay_send(belay, peer, &number, sizeof number);
+    } else if (sscanf(line, "recv %d", &peer) == 1) {
+        result = belay_recv(belay, &peer, &number, sizeof number, &(size_t){0}, BELAY_FOREVER);
     } else if (sscanf(line, "fill %lld", &number) == 1) {
         pattern(number, 1);
     } else if (sscanf(line, "verify %lld", &number) == 1) {

@@ -2,6 +2,8 @@ package dev.belay.system;
 
 import static dev.belay.cli.api.Level.DURABLE;
 import static dev.belay.system.lab.Lab.eventually;
+import static dev.belay.system.lab.Puppet.Reply.LOST;
+import static dev.belay.system.lab.Puppet.Reply.UNREACHABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belay.cli.local.Server;
@@ -21,8 +23,6 @@ import org.junit.jupiter.api.Test;
 /** One node with a small pool, which keeps nothing in memory after its job, so that restores read the store. */
 class StoreIT {
     private static final long BYTES = (3 << 20) + 1;
-    private static final int UNREACHABLE = -2;
-    private static final int LOST = -5;
 
     private static Lab lab;
     private static Server node;

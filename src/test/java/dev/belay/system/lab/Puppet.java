@@ -13,8 +13,10 @@ public final class Puppet {
     public record Reply(int code, String text) {
         public static final int OK = 0;
         public static final int FRESH = 1;
+        public static final int UNREACHABLE = -2;
         public static final int REFUSED = -3;
         public static final int MISMATCH = -4;
+        public static final int LOST = -5;
         public static final int ENDED = -7;
 
         public long number() {

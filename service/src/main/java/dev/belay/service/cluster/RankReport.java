@@ -2,6 +2,7 @@ package dev.belay.service.cluster;
 
 import dev.belay.service.checkpoint.CutId;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,9 +49,10 @@ public record RankReport(
      * How the rank's VCs stand.
      *
      * @param used the rank has used its VCs
-     * @param lost what was on its way to or from it is gone, because its agent restarted or a VC failed
+     * @param lost what was on its way to or from it is gone, because its agent restarted
+     * @param broken the ranks that it has found its VCs with ended
      */
-    public record Messaging(boolean used, boolean lost) {}
+    public record Messaging(boolean used, boolean lost, Set<Integer> broken) {}
 
     /**
      * The rank's next safe point will hold for this barrier.

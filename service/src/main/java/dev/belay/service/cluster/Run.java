@@ -3,6 +3,7 @@ package dev.belay.service.cluster;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param timeout the deadline of a phase
  * @param placement null while no rank uses VCs, and when the agent has the current one
+ * @param finished of the ranks that this node has broken VCs with, those that have simply finished
  * @param failedCuts the newest cuts that failed while open; VCs must not wait for them
  */
 public record Run(
@@ -19,6 +21,7 @@ public record Run(
         RestorePlan restore,
         @Nullable Barrier barrier,
         @Nullable Placement placement,
+        Set<Integer> finished,
         List<Long> failedCuts) {
 
     public record Placement(long version, Map<Integer, String> nodes) {}

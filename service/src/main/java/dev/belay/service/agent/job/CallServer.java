@@ -203,9 +203,12 @@ final class CallServer implements RankConnection.Listener {
             member = session.member();
             open = List.copyOf(member.captures);
             member.messaging = true;
-            member.vcFailed |= poll.port() == Call.Port.BROKEN;
+            boolean broken = poll.port() == Call.Port.BROKEN;
+            if (broken) {
+                member.brokenPeers.add(Math.min(poll.peer(), session.claim.ranks()));
+            }
             job.changed();
-            if (member.rejoined || member.vcFailed) {
+            if (member.rejoined || broken) {
                 return awaitRollBack(poll);
             }
             if (poll.port() == Call.Port.WORKING && session.isWantedAtSafePoint()) {
@@ -222,12 +225,16 @@ final class CallServer implements RankConnection.Listener {
         return Result.OK;
     }
 
-    /** Messages have been lost, so the job rolls back as soon as all its ranks can be reached. */
+    /** Unless the peer has only finished, messages are lost, and the job rolls back once all its ranks can be reached. */
     private Result awaitRollBack(Call.Poll poll) throws IOException, InterruptedException {
         boolean timed = poll.timeoutMillis() >= 0;
+        BooleanSupplier finished = () -> session.run().finished().contains(poll.peer());
         session.await(
-                () -> session.diversion() != null,
+                () -> session.diversion() != null || finished.getAsBoolean(),
                 timed ? Duration.ofMillis(poll.timeoutMillis()) : session.run().timeout());
+        if (session.diversion() == null && finished.getAsBoolean()) {
+            return Result.error(Code.UNREACHABLE, poll.reason());
+        }
         String cause = poll.reason().isEmpty() ? "its agent restarted" : poll.reason();
         Result otherwise = timed
                 ? Result.of(Code.TIMEOUT)

@@ -15,14 +15,17 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A rank's part in one incarnation. Rolling back ends one membership and begins the next. */
 final class Membership {
     final RankPort port;
     final Hold hold = new Hold();
+    final Set<Integer> brokenPeers = new HashSet<>();
 
     /** Its open captures, oldest first. */
     final Deque<Capture> captures = new ArrayDeque<>();
@@ -33,7 +36,6 @@ final class Membership {
     Phase phase = Phase.ATTACHED;
     boolean started;
     boolean messaging;
-    boolean vcFailed;
 
     /** Set when the checkpoint could not be read: going on would be starting from scratch. */
     @Nullable
@@ -158,7 +160,7 @@ final class Membership {
                 identity,
                 Objects.requireNonNullElse(end, phase),
                 started,
-                new RankReport.Messaging(messaging, rejoined || vcFailed),
+                new RankReport.Messaging(messaging, rejoined, Set.copyOf(brokenPeers)),
                 hold.armed(),
                 verification,
                 lastCut);

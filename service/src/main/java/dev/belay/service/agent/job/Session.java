@@ -18,6 +18,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -221,14 +222,22 @@ final class Session {
         Phase phase = Objects.requireNonNullElse(end, Phase.ATTACHED);
         return ticket == null
                 ? new RankReport(
-                        id, claim, null, phase, false, new RankReport.Messaging(false, false), null, null, null)
+                        id,
+                        claim,
+                        null,
+                        phase,
+                        false,
+                        new RankReport.Messaging(false, false, Set.of()),
+                        null,
+                        null,
+                        null)
                 : new RankReport(
                         id,
                         claim,
                         ticket.member(),
                         phase,
                         ticket.started(),
-                        new RankReport.Messaging(ticket.hadMessages(), true),
+                        new RankReport.Messaging(ticket.hadMessages(), true, Set.of()),
                         null,
                         null,
                         null);

@@ -22,8 +22,8 @@ public sealed interface Call {
 
     record Wait(EpochState level) implements Call {}
 
-    /** A send or receive cannot go on. A negative timeout has no end. */
-    record Poll(Port port, int timeoutMillis, String reason) implements Call {}
+    /** A send or receive cannot go on. A negative peer is any, and a negative timeout has no end. */
+    record Poll(Port port, int peer, int timeoutMillis, String reason) implements Call {}
 
     enum Port {
         MISSING,

@@ -2,6 +2,7 @@ package dev.belay.service.agent.rank;
 
 import dev.belay.service.checkpoint.Fields;
 import dev.belay.service.cluster.EpochState;
+import dev.belay.service.cluster.RankReport;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -26,7 +27,7 @@ import java.util.Set;
  * SAFEPOINT   step:64                                  COPY_IN   the same; the arena to read
  * CHECKPOINT  step:64 count:64                         NUDGE     a waiting send or receive should POLL
  * WAIT        level                                    BUSY      the call is still being worked on
- * POLL        port timeout reason:text
+ * POLL        port peer timeout reason:text
  * DETACH
  * COPIED      error:text, once for each COPY
  * REDIAL      the agent was silent for too long
@@ -110,7 +111,12 @@ final class RankFrames {
             case CHECKPOINT ->
                 new Call.Checkpoint(within(in.getLong(), 0, Long.MAX_VALUE - 1), within(in.getLong(), 1, 1L << 56));
             case WAIT -> new Call.Wait(within(in.getInt(), 1, 2) == 1 ? EpochState.COMMITTED : EpochState.DURABLE);
-            case POLL -> new Call.Poll(PORTS.get((int) within(in.getInt(), 0, 2)), in.getInt(), sentence(in));
+            case POLL ->
+                new Call.Poll(
+                        PORTS.get((int) within(in.getInt(), 0, 2)),
+                        (int) within(in.getInt(), -1, RankReport.MAX_RANKS - 1),
+                        in.getInt(),
+                        sentence(in));
             default -> throw new IllegalArgumentException("unknown frame type " + type);
         };
     }

@@ -146,6 +146,11 @@ final class Incarnation {
         return seat != null && seat.session == rank.session();
     }
 
+    boolean hasFinished(int rank) {
+        Seat seat = seats.get(rank);
+        return seat != null && seat.state == SeatState.FINISHED;
+    }
+
     List<Seat> seats(SeatState state) {
         return seats.values().stream().filter(seat -> seat.state == state).toList();
     }

@@ -19,8 +19,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Puts a job's state, after a turn, into orders for each of its nodes. */
@@ -69,7 +71,7 @@ final class OrderWriter {
 
     private JobOrders write(String node, JobReport report) {
         Map<Long, JobOrders.Seat> seats = new HashMap<>();
-        report.ranks().forEach(rank -> seat(rank).ifPresent(seat -> seats.put(rank.session(), seat)));
+        report.ranks().forEach(rank -> seat(rank, report).ifPresent(seat -> seats.put(rank.session(), seat)));
         List<Fate> cuts = Stream.of(
                         report.captures().stream().map(JobReport.Capture::cut),
                         report.held().stream().map(JobReport.Held::cut),
@@ -78,19 +80,20 @@ final class OrderWriter {
                 .distinct()
                 .map(cut -> fate(cut, report))
                 .toList();
-        Incarnation run = seats.containsValue(JobOrders.Seat.ADMITTED) ? job.run : null;
+        Incarnation run = job.run != null && report.ranks().stream().anyMatch(job.run::isSeated) ? job.run : null;
         return new JobOrders(
                 job.name, seats, run == null ? null : run(run, report), cuts, tasks.getOrDefault(node, List.of()));
     }
 
     /** Empty while a claim is undecided. */
-    private Optional<JobOrders.Seat> seat(RankReport rank) {
+    private Optional<JobOrders.Seat> seat(RankReport rank, JobReport report) {
         Incarnation run = job.run;
         boolean seated = run != null && run.isSeated(rank);
         Incarnation.End end = run == null ? null : run.end;
         if (rank.phase().isOver()) {
-            // What a finished rank has sent must still reach the others.
-            return seated && end == null ? Optional.empty() : verdict(Verdict.FORGET, "the rank has gone");
+            // A finished rank's port closes when it is forgotten. What it has sent needs a route and a receiver first.
+            boolean undelivered = run != null && seated && end == null && (!run.started || isUnplaced(run, report));
+            return undelivered ? Optional.empty() : verdict(Verdict.FORGET, "the rank has gone");
         } else if (job.claims.refused.containsKey(rank.session())) {
             return Optional.ofNullable(job.claims.refused.get(rank.session()));
         } else if (run == null || !seated) {
@@ -114,16 +117,23 @@ final class OrderWriter {
         return Optional.of(new JobOrders.Seat(verdict, reason));
     }
 
+    private static boolean isUnplaced(Incarnation run, JobReport report) {
+        return run.messaging && report.placement() != run.placement().version();
+    }
+
     private Run run(Incarnation run, JobReport report) {
-        boolean unplaced =
-                run.messaging && report.placement() != run.placement().version();
+        Set<Integer> finished = report.ranks().stream()
+                .flatMap(rank -> rank.messaging().broken().stream())
+                .filter(run::hasFinished)
+                .collect(Collectors.toSet());
         return new Run(
                 new RankReport.Member(run.id(), run.identity.number()),
                 run.identity.mode(),
                 job.settings.timeout(),
                 plan(run, report),
                 run.barrier,
-                unplaced ? run.placement() : null,
+                isUnplaced(run, report) ? run.placement() : null,
+                finished,
                 failedCuts);
     }
 

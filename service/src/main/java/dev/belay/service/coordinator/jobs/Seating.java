@@ -69,9 +69,13 @@ record Seating(Nodes nodes, Lifecycle lifecycle, OwnToken token, Duration lease)
             }
         } else if (run.messaging
                 && run.missingSince.isEmpty()
-                && turn.members(run).anyMatch(rank -> rank.messaging().lost())) {
+                && turn.members(run).anyMatch(rank -> hasLostMessages(run, rank.messaging()))) {
             lifecycle.rollBack(turn, run, "messages were lost with an agent or a link");
         }
+    }
+
+    private static boolean hasLostMessages(Incarnation run, RankReport.Messaging messaging) {
+        return messaging.lost() || !messaging.broken().stream().allMatch(run::hasFinished);
     }
 
     private void decide(Turn turn, Turn.At<RankReport> session) {
