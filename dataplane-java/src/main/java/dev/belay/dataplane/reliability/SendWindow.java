@@ -151,7 +151,9 @@ public final class SendWindow {
         }
         timedOutAt = now;
         wire.lost(head.rail);
-        resend(head, now);
+        // A receiver with no room takes only the oldest, so that must not wait behind the congestion window.
+        Packet first = lost.isEmpty() ? null : slots[Sequence.slot(oldest)];
+        resend(first != null ? first : head, now);
     }
 
     /** Gives every packet back. The window is not used again. */

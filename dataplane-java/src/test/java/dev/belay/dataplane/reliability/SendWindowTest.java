@@ -41,6 +41,19 @@ class SendWindowTest implements Wire {
     }
 
     @Test
+    void aTimeoutResendsTheOldestIfItWaitsBehindTheCongestionWindow() {
+        fill(0);
+        // 1 and 2 are found lost, 1 goes again at once, and its arrival leaves the window still too full for 2.
+        window.onAck(Sequence.FIRST + 1, held(3), Sequence.FIRST + 4, 1000);
+        window.onTimer(window.deadline());
+        sent.clear();
+        window.onAck(Sequence.FIRST + 2, held(3), Sequence.FIRST + 4, 2000);
+        assertThat(sent).isEmpty();
+        window.onTimer(window.deadline());
+        assertThat(sent).containsExactly(2);
+    }
+
+    @Test
     void toleratesSlightReordering() {
         fill(0);
         sent.clear();
