@@ -1,6 +1,5 @@
 package dev.belay.dataplane.pool;
 
-import dev.belay.dataplane.sys.SharedMemory;
 import java.io.IOException;
 import java.util.BitSet;
 import java.util.Comparator;
@@ -18,7 +17,7 @@ public final class Arena implements AutoCloseable {
     static final int SLOTS_PER_HUGE_PAGE = 2;
 
     final ChunkPool pool;
-    final SharedMemory memory;
+    final ArenaMemory memory;
     final Consumer<Slot> onReady;
 
     // Guarded by the pool.
@@ -40,7 +39,7 @@ public final class Arena implements AutoCloseable {
         public static final Aim NOTHING = new Aim(0, 0, 0);
     }
 
-    Arena(ChunkPool pool, SharedMemory memory, Consumer<Slot> onReady) {
+    Arena(ChunkPool pool, ArenaMemory memory, Consumer<Slot> onReady) {
         this.pool = pool;
         this.memory = memory;
         this.onReady = onReady;

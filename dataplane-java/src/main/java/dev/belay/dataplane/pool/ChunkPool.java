@@ -1,7 +1,6 @@
 package dev.belay.dataplane.pool;
 
 import dev.belay.dataplane.fabric.Region;
-import dev.belay.dataplane.sys.SharedMemory;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -96,7 +95,7 @@ public final class ChunkPool implements AutoCloseable {
     public Arena open(String name, Consumer<Slot> onReady) throws IOException {
         // Slots may be scattered, one to a huge page, and those that are being given up keep their offsets for a
         // moment.
-        Arena arena = new Arena(this, SharedMemory.create(name, bytes(2 * limit + MIN_SLOTS)), onReady);
+        Arena arena = new Arena(this, new ArenaMemory(name, bytes(2 * limit + MIN_SLOTS)), onReady);
         synchronized (this) {
             arenas.add(arena);
         }
@@ -265,10 +264,9 @@ public final class ChunkPool implements AutoCloseable {
     private List<Slot> populate(Arena arena, int first, int count) throws IOException {
         List<Slot> slots = new ArrayList<>();
         try {
-            arena.memory.populate(bytes(first), bytes(count));
+            MemorySegment memory = arena.memory.populate(bytes(first), bytes(count));
             for (int index = first; index < first + count; index++) {
-                slots.add(new Slot(
-                        arena, index, registrar.register(arena.memory.segment().asSlice(bytes(index), SLOT_BYTES))));
+                slots.add(new Slot(arena, index, registrar.register(memory.asSlice(bytes(index - first), SLOT_BYTES))));
             }
             return slots;
         } catch (IOException e) {

@@ -9,6 +9,7 @@ import dev.belay.dataplane.pool.ChunkPool.Use;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -112,6 +113,21 @@ class ChunkPoolTest {
         await().until(() -> !slot.memory().scope().isAlive());
         assertThat(registered).hasValue(0);
         assertThat(pool.usage().usedBytes() + pool.usage().spareBytes()).isZero();
+    }
+
+    @Test
+    void manyRanksOnANodeWithAHugePoolDoNotExhaustItsAddressSpace() throws IOException {
+        try (ChunkPool huge = ChunkPool.start(ChunkPool.MAX_BYTES, this::register)) {
+            List<Arena> arenas = new ArrayList<>();
+            while (arenas.size() < 64) {
+                arenas.add(huge.open("rank", _ -> {}));
+                assertThat(arenas.getLast().tryTake(Use.CAPTURE, 1))
+                        .singleElement()
+                        .satisfies(Slot::release);
+            }
+            arenas.forEach(Arena::close);
+            await().until(() -> registered.get() == 0);
+        }
     }
 
     @Test
