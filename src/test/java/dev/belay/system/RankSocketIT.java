@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -62,7 +63,7 @@ class RankSocketIT extends SystemTest {
     /** Reads frames up to one of this type. Returns false if the agent hangs up first. */
     private static boolean skipTo(SocketChannel socket, int type) {
         try {
-            var in = java.nio.channels.Channels.newInputStream(socket);
+            var in = Channels.newInputStream(socket);
             for (byte[] header = in.readNBytes(8); header.length == 8; header = in.readNBytes(8)) {
                 ByteBuffer fields = buffer(8).put(header);
                 in.skipNBytes(fields.getInt(0));

@@ -47,9 +47,10 @@ class StartIT extends SystemTest {
     }
 
     @Test
-    void aSettingInAFileSavedOnWindowsIsRead() throws IOException {
-        Files.writeString(home.resolve("belay.yaml"), "\uFEFFbelay:\r\n  lease: 10ms\r\n");
+    void aFileSavedOnWindowsIsReadAndAMisspeltSettingNamed() throws IOException {
+        Files.writeString(
+                home.resolve("belay.yaml"), "\uFEFFbelay:\r\n  memory: 1.5 GiB\r\n  linger: 60\r\n  leese: 5s\r\n");
 
-        assertThat(refusal(Map.of())).contains("belay.lease must be from 500ms");
+        assertThat(refusal(Map.of())).isEqualTo("there is no setting belay.leese");
     }
 }

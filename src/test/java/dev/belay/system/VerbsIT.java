@@ -2,6 +2,7 @@ package dev.belay.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.belay.cli.api.Api;
 import dev.belay.cli.api.Node;
 import dev.belay.cli.demo.Failover;
 import dev.belay.cli.local.Distribution;
@@ -59,6 +60,19 @@ class VerbsIT {
             }
             Meters spare = Meters.of(cluster, outcome.nodes().get(1));
             assertThat(spare.sum("belay_dataplane_read_bytes_total")).isGreaterThanOrEqualTo((double) fromPartner);
+            String checkup = new Api(outcome.nodes().get(1).url(), cluster.token())
+                    .checkUp()
+                    .toString();
+            System.out.println(checkup);
+            assertThat(checkup)
+                    .contains(
+                            "10.77.0.2 (chosen)",
+                            "link-local",
+                            "enough for a pool",
+                            "peer node-a",
+                            "peer node-c",
+                            "read 16 KiB")
+                    .doesNotContain("\"problem\"");
             Guest.shell("tc -s qdisc show dev veth0 | grep -E 'dropped [1-9]'");
             System.out.println(PASSED);
         } finally {

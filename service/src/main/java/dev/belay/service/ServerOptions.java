@@ -2,12 +2,11 @@ package dev.belay.service;
 
 import dev.belay.dataplane.fabric.FabricConfig;
 import dev.belay.service.config.Role;
+import dev.belay.service.config.Sizes;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +26,6 @@ import picocli.CommandLine.Unmatched;
         usageHelpWidth = 110)
 final class ServerOptions {
     private static final Pattern PROPERTY = Pattern.compile("--[a-z][\\w-]*(\\.[\\w\\[\\]-]+)+=.*", Pattern.DOTALL);
-    private static final Pattern SIZE = Pattern.compile("(?i)\\s*([0-9]{1,13}(?:\\.[0-9]+)?)\\s*(?:([kmgt])i?)?b?\\s*");
 
     enum Roles {
         all,
@@ -124,21 +122,10 @@ final class ServerOptions {
         properties.put("belay.store", store);
         properties.put("belay.fabric", fabric);
         properties.put("belay.devices", devices);
-        properties.put("belay.memory", memory == null ? null : bytes(memory));
+        properties.put("belay.memory", memory == null ? null : Sizes.parse("--memory", memory));
         Stream<String> given = properties.entrySet().stream()
                 .filter(property -> property.getValue() != null)
                 .map(property -> "--" + property.getKey() + "=" + property.getValue());
         return Stream.concat(given, others.stream()).toArray(String[]::new);
-    }
-
-    /** Units are powers of 1024, however they are spelt. */
-    private static long bytes(String size) {
-        Matcher parts = SIZE.matcher(size);
-        if (!parts.matches()) {
-            throw new IllegalArgumentException("--memory must be a size such as 512M or 8G, not '" + size + "'");
-        }
-        int power =
-                parts.group(2) == null ? 0 : 1 + "kmgt".indexOf(parts.group(2).toLowerCase(Locale.ROOT));
-        return (long) Math.scalb(Double.parseDouble(parts.group(1)), 10 * power);
     }
 }

@@ -3,6 +3,7 @@ package dev.belay.service;
 import dev.belay.service.config.StartFailure;
 import org.springframework.boot.SpringBootExceptionReporter;
 import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.context.properties.bind.UnboundConfigurationPropertiesException;
 import org.springframework.boot.web.server.PortInUseException;
 import org.springframework.core.NestedExceptionUtils;
 
@@ -15,8 +16,12 @@ class StartFailureReporter implements SpringBootExceptionReporter {
                 case StartFailure known -> known.getMessage();
                 case PortInUseException taken ->
                     "port " + taken.getPort() + " is in use: pick another with --port, or 0 for any";
+                case BindException wrong
+                when wrong.getCause() instanceof UnboundConfigurationPropertiesException unknown ->
+                    "there is no setting "
+                            + unknown.getUnboundProperties().iterator().next().getName();
                 case BindException wrong ->
-                    "the setting " + wrong.getName() + " is wrong: "
+                    "a setting under " + wrong.getName() + " is wrong: "
                             + NestedExceptionUtils.getMostSpecificCause(wrong).getMessage();
                 default -> null;
             };

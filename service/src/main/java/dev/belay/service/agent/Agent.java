@@ -22,6 +22,7 @@ import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -144,7 +145,7 @@ class Agent implements ApplicationRunner, SmartLifecycle {
                 LOG.error("Node {} ends with checkpoints that are not in the store", tiers.node());
                 return;
             }
-            java.util.concurrent.locks.LockSupport.parkNanos(FLUSH_POLL.toNanos());
+            LockSupport.parkNanos(FLUSH_POLL.toNanos());
         }
     }
 

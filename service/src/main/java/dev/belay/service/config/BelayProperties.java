@@ -7,20 +7,21 @@ import java.net.InetAddress;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
-import org.springframework.util.unit.DataSize;
+import org.springframework.boot.convert.DurationUnit;
 
 /**
  * The {@code belay.*} settings. The manual's configuration page says what each is for.
  *
  * @param store null for {@code store} in the home directory
- * @param memory null for a quarter of the machine's, or of the container's
+ * @param memory in bytes; null for a quarter of the machine's, or of the container's
  * @param coordinator null when this process is the coordinator too
  */
-@ConfigurationProperties("belay")
+@ConfigurationProperties(value = "belay", ignoreUnknownFields = false)
 public record BelayProperties(
         Path home,
         @Nullable String token,
@@ -30,18 +31,27 @@ public record BelayProperties(
         @Nullable String domain,
         @Nullable URI coordinator,
         @Nullable InetAddress address,
-        @Nullable DataSize memory,
+        @Nullable String memory,
         @DefaultValue("auto") FabricConfig.Kind fabric,
         @DefaultValue List<String> devices,
         @DefaultValue Network network,
         @DefaultValue Tuning dataplane,
-        @DefaultValue("10s") Duration lease,
-        @DefaultValue("5s") Duration pauseTimeout,
-        @DefaultValue("10m") Duration linger,
-        @DefaultValue("5m") Duration flushOnExit) {
+
+        @DefaultValue("10s") @DurationUnit(ChronoUnit.SECONDS)
+        Duration lease,
+
+        @DefaultValue("5s") @DurationUnit(ChronoUnit.SECONDS)
+        Duration pauseTimeout,
+
+        @DefaultValue("10m") @DurationUnit(ChronoUnit.SECONDS)
+        Duration linger,
+
+        @DefaultValue("5m") @DurationUnit(ChronoUnit.SECONDS)
+        Duration flushOnExit) {
 
     public BelayProperties {
         home = home.toAbsolutePath();
+        memory = memory == null ? null : Long.toString(Sizes.parse("belay.memory", memory));
         requireWithin("belay.lease", lease, Duration.ofMillis(500), Duration.ofHours(1));
         requireWithin("belay.pause-timeout", pauseTimeout, Duration.ofMillis(100), Duration.ofHours(1));
         requireWithin("belay.linger", linger, Duration.ZERO, Duration.ofDays(365));

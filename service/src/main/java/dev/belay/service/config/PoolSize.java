@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.springframework.util.unit.DataSize;
 
 /**
  * How large the pool is. On verbs every slot is pinned once for each rail, so the pool must fit the limit on locked
@@ -28,11 +27,12 @@ public record PoolSize(long wanted, boolean configured, long lockable) {
 
     /** {@code pinningRails} is 0 on sockets. */
     public static PoolSize of(BelayProperties properties, int pinningRails) throws IOException {
-        DataSize memory = properties.memory();
+        String memory = properties.memory();
         long machine = ManagementFactory.getPlatformMXBean(com.sun.management.OperatingSystemMXBean.class)
                 .getTotalMemorySize();
-        long wanted =
-                memory != null ? memory.toBytes() : Math.clamp(machine / 4, ChunkPool.MIN_BYTES, ChunkPool.MAX_BYTES);
+        long wanted = memory != null
+                ? Long.parseLong(memory)
+                : Math.clamp(machine / 4, ChunkPool.MIN_BYTES, ChunkPool.MAX_BYTES);
         long limit = lockLimit(
                 Files.readString(Path.of("/proc/self/limits")), Files.readString(Path.of("/proc/self/status")));
         boolean unbounded = pinningRails == 0 || limit == Long.MAX_VALUE;

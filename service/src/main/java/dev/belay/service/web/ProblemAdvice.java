@@ -16,6 +16,7 @@ import org.springframework.web.context.request.WebRequest;
 import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.servlet.mvc.method.annotation.ResponseEntityExceptionHandler;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.exc.StreamReadException;
 import tools.jackson.databind.exc.MismatchedInputException;
 import tools.jackson.databind.exc.UnrecognizedPropertyException;
 
@@ -34,7 +35,7 @@ class ProblemAdvice extends ResponseEntityExceptionHandler {
             case JacksonException wrong
             when !wrong.getPath().isEmpty() ->
                 Problems.badField(field(wrong), "cannot be read: " + wrong.getOriginalMessage());
-            case tools.jackson.core.exc.StreamReadException wrong ->
+            case StreamReadException wrong ->
                 new ResponseStatusException(status, "the body is not JSON: " + wrong.getOriginalMessage());
             case null, default -> new ResponseStatusException(status, "the body must be one JSON object");
         };

@@ -6,6 +6,7 @@ import dev.belay.service.agent.tier.Tiers;
 import dev.belay.service.config.BelayProperties;
 import dev.belay.service.config.Role;
 import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.tags.Tag;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +17,7 @@ import org.springframework.web.bind.annotation.RestController;
 /** A checkup of a running agent, which alone knows its own limits and can read from its peers. */
 @RestController
 @Profile(Role.AGENT)
-@io.swagger.v3.oas.annotations.tags.Tag(name = "Nodes")
+@Tag(name = "Nodes")
 class CheckupController {
     private final BelayProperties properties;
     private final Tiers tiers;

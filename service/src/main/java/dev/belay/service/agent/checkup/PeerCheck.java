@@ -6,6 +6,7 @@ import dev.belay.dataplane.fabric.Region;
 import dev.belay.service.config.Durations;
 import dev.belay.service.config.PoolSize;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,7 +42,7 @@ record PeerCheck(DataPlane plane) {
     }
 
     private CompletableFuture<Finding> read(String peer) {
-        java.lang.foreign.Arena arena = java.lang.foreign.Arena.ofShared();
+        Arena arena = Arena.ofShared();
         Region into;
         try {
             into = plane.register(arena.allocate(Sample.BYTES, Sample.BYTES));

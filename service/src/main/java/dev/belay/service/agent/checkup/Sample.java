@@ -6,6 +6,7 @@ import dev.belay.dataplane.DataPlane;
 import dev.belay.dataplane.Loan;
 import dev.belay.dataplane.fabric.Region;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import java.util.Random;
@@ -34,8 +35,7 @@ public final class Sample implements ChunkSource, Loan {
 
     /** Its memory lasts as long as the process. */
     public void offerOn(DataPlane plane) throws IOException {
-        region = plane.register(
-                java.lang.foreign.Arena.global().allocate(BYTES, BYTES).copyFrom(content()));
+        region = plane.register(Arena.global().allocate(BYTES, BYTES).copyFrom(content()));
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.belay.service.agent.tier.ImageReader;
 import dev.belay.service.checkpoint.SavedObject;
 import dev.belay.service.cluster.Tier;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -93,8 +94,7 @@ final class RegionFiller {
         if (saved.isEmpty()) {
             return MemorySegment.NULL;
         }
-        MemorySegment messages =
-                java.lang.foreign.Arena.ofAuto().allocate(saved.get().size());
+        MemorySegment messages = Arena.ofAuto().allocate(saved.get().size());
         reader.read(saved.get(), messages);
         return messages;
     }

@@ -17,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -79,7 +80,7 @@ public final class RankListener implements AutoCloseable {
                 return;
             } catch (IOException e) {
                 LOG.warn("Cannot accept a rank: {}", e.getMessage());
-                java.util.concurrent.locks.LockSupport.parkNanos(ACCEPT_RETRY.toNanos());
+                LockSupport.parkNanos(ACCEPT_RETRY.toNanos());
             }
         }
     }

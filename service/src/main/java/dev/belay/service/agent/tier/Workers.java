@@ -3,6 +3,7 @@ package dev.belay.service.agent.tier;
 import dev.belay.service.checkpoint.ChunkRef;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
@@ -40,7 +41,7 @@ public final class Workers implements AutoCloseable {
     public void warmUp() {
         hashers.execute(() -> {
             long deadline = System.nanoTime() + WARM_UP_LIMIT.toNanos();
-            try (java.lang.foreign.Arena arena = java.lang.foreign.Arena.ofShared()) {
+            try (Arena arena = Arena.ofShared()) {
                 MemorySegment chunk = arena.allocate(ChunkRef.MAX_LENGTH);
                 for (int i = 0; i < WARM_UP_CHUNKS && deadline - System.nanoTime() > 0; i++) {
                     var _ = ChunkRef.of(chunk.asSlice(0, 1 + 37L * i));

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -97,7 +98,7 @@ record Capturing(Nodes nodes, Lifecycle lifecycle, Barriers barriers) {
         Duration timeout = turn.job.settings.timeout();
         if (fault.isEmpty() && turn.hasPassed(epoch.phaseSince, timeout)) {
             boolean sealing = epoch.owed != null;
-            java.util.function.IntPredicate late = rank -> {
+            IntPredicate late = rank -> {
                 Turn.At<Capture> part = parts.get(rank);
                 return part == null
                         || (sealing ? part.report().image() : part.report().tally()) == null;

@@ -5,6 +5,7 @@ import dev.belay.service.config.Role;
 import dev.belay.service.web.Problems;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
+import io.swagger.v3.oas.annotations.tags.Tag;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
@@ -25,7 +26,7 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @Profile(Role.COORDINATOR)
 @RequestMapping("/api/v1/jobs/{job}/checkpoints")
-@io.swagger.v3.oas.annotations.tags.Tag(name = "Checkpoints")
+@Tag(name = "Checkpoints")
 class CheckpointController {
     private static final List<EpochState> LEVELS = List.of(EpochState.COMMITTED, EpochState.DURABLE);
     private static final String KEY = "Idempotency-Key";

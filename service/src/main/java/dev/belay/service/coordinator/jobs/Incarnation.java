@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -165,7 +166,7 @@ final class Incarnation {
     }
 
     /** Names the ranks that pass the test, for a sentence; empty if there are none. */
-    Optional<String> name(java.util.function.IntPredicate test) {
+    Optional<String> name(IntPredicate test) {
         int shown = 3;
         int[] ranks = IntStream.range(0, ranks()).filter(test).toArray();
         String names = Arrays.stream(ranks)

@@ -5,6 +5,7 @@ import dev.belay.service.config.Role;
 import dev.belay.service.web.Problems;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
+import io.swagger.v3.oas.annotations.tags.Tag;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
@@ -26,7 +27,7 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @Profile(Role.COORDINATOR)
 @RequestMapping("/api/v1/jobs")
-@io.swagger.v3.oas.annotations.tags.Tag(name = "Jobs")
+@Tag(name = "Jobs")
 class JobController {
     private static final Duration LONGEST = Duration.ofDays(365);
 

@@ -4,10 +4,12 @@ import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.cluster.EpochState;
 import dev.belay.service.cluster.Mode;
 import dev.belay.service.coordinator.nodes.Nodes;
+import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -138,7 +140,7 @@ final class Lifecycle {
     }
 
     static Instant now() {
-        return Instant.now().truncatedTo(java.time.temporal.ChronoUnit.MILLIS);
+        return Instant.now().truncatedTo(ChronoUnit.MILLIS);
     }
 
     private void end(Job job, Epoch epoch, EpochState state, String cause) {
@@ -168,8 +170,8 @@ final class Lifecycle {
                 .register(meters);
     }
 
-    private io.micrometer.core.instrument.Counter outcomes(EpochState outcome) {
-        return io.micrometer.core.instrument.Counter.builder("belay.epochs")
+    private Counter outcomes(EpochState outcome) {
+        return Counter.builder("belay.epochs")
                 .description("Epochs that have reached each outcome")
                 .tag("outcome", outcome.toString())
                 .register(meters);

@@ -6,6 +6,7 @@ import dev.belay.service.cluster.Orders;
 import dev.belay.service.cluster.PlaneReport;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -85,8 +86,7 @@ final class Node {
                 .flatMap(job -> job.ranks().stream())
                 .filter(rank -> up && !rank.phase().isOver())
                 .count();
-        Instant lastSeen =
-                Instant.now().minusNanos(System.nanoTime() - seenAt).truncatedTo(java.time.temporal.ChronoUnit.MILLIS);
+        Instant lastSeen = Instant.now().minusNanos(System.nanoTime() - seenAt).truncatedTo(ChronoUnit.MILLIS);
         return new NodeView(
                 name,
                 domain(),

@@ -3,6 +3,7 @@ package dev.belay.service.coordinator.nodes;
 import dev.belay.service.config.Role;
 import dev.belay.service.coordinator.Loop;
 import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.tags.Tag;
 import java.util.List;
 import org.springframework.context.annotation.Profile;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -13,7 +14,7 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @Profile(Role.COORDINATOR)
 @RequestMapping("/api/v1/nodes")
-@io.swagger.v3.oas.annotations.tags.Tag(name = "Nodes")
+@Tag(name = "Nodes")
 class NodeController {
     private final Loop loop;
     private final Nodes nodes;
