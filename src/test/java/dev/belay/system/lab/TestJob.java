@@ -27,7 +27,7 @@ public final class TestJob implements AutoCloseable {
     private final Map<String, String> variables = new HashMap<>();
     private int launches;
 
-    TestJob(LocalCluster cluster, String name) {
+    public TestJob(LocalCluster cluster, String name) {
         this.cluster = cluster;
         this.name = name;
     }

@@ -38,7 +38,7 @@ public record ChunkRef(long high, long low, int crc, int length) {
         return crc(memory.asSlice(0, length)) == crc;
     }
 
-    static int crc(MemorySegment bytes) {
+    private static int crc(MemorySegment bytes) {
         CRC32C crc = new CRC32C();
         crc.update(bytes.asByteBuffer());
         return (int) crc.getValue();

@@ -1,15 +1,14 @@
 package dev.belay.service.checkpoint;
 
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
-import java.util.Locale;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.zip.CRC32C;
 import tools.jackson.core.JacksonException;
 
 /** The first line of everything that Belay stores but packs: {@code belay-KIND VERSION CRC32C}, then the body. */
@@ -32,9 +31,8 @@ public record Envelope(String kind, int version) {
     }
 
     public byte[] seal(byte[] body) {
-        byte[] header = String.format(
-                        Locale.ROOT, "belay-%s %d %08x\n", kind, version, ChunkRef.crc(MemorySegment.ofArray(body)))
-                .getBytes(StandardCharsets.US_ASCII);
+        String first = prefix(version) + HexFormat.of().toHexDigits(checksum(version, ByteBuffer.wrap(body))) + "\n";
+        byte[] header = first.getBytes(StandardCharsets.US_ASCII);
         return ByteBuffer.allocate(header.length + body.length)
                 .put(header)
                 .put(body)
@@ -48,16 +46,15 @@ public record Envelope(String kind, int version) {
             throw damaged("its first line is wrong");
         }
         int found = Integer.parseInt(header.group(2));
-        if (found > version) {
+        ByteBuffer body = ByteBuffer.wrap(sealed).slice(header.end(), sealed.length - header.end());
+        if (checksum(found, body.duplicate()) != HexFormat.fromHexDigits(header.group(3))) {
+            throw damaged("its checksum is wrong");
+        } else if (found > version) {
             throw new TooNewException("the " + kind + " has format version " + found + ", and this Belay reads up to "
                     + version + ": upgrade Belay");
         }
-        MemorySegment body = MemorySegment.ofArray(sealed).asSlice(header.end());
-        if (ChunkRef.crc(body) != HexFormat.fromHexDigits(header.group(3))) {
-            throw damaged("its checksum is wrong");
-        }
         try {
-            return reader.apply(body.asByteBuffer());
+            return reader.apply(body);
         } catch (IllegalArgumentException | IndexOutOfBoundsException | BufferUnderflowException | JacksonException e) {
             throw damaged(e.toString());
         }
@@ -71,6 +68,18 @@ public record Envelope(String kind, int version) {
         return open(
                 sealed,
                 body -> Json.MAPPER.readValue(sealed, sealed.length - body.remaining(), body.remaining(), type));
+    }
+
+    private String prefix(int ofVersion) {
+        return "belay-" + kind + " " + ofVersion + " ";
+    }
+
+    /** It covers the version too, so that a flipped bit cannot pass for a later format. */
+    private int checksum(int ofVersion, ByteBuffer body) {
+        CRC32C crc = new CRC32C();
+        crc.update(prefix(ofVersion).getBytes(StandardCharsets.US_ASCII));
+        crc.update(body);
+        return (int) crc.getValue();
     }
 
     private DamagedException damaged(String how) {

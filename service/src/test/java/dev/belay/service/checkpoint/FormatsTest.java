@@ -51,7 +51,7 @@ class FormatsTest {
         byte[] sealed = index(new Extent(0, 7)).encode();
         for (int at = 0; at < sealed.length; at++) {
             byte[] flipped = sealed.clone();
-            flipped[at] ^= 0x10;
+            flipped[at] ^= 0x02;
             byte[] cut = Arrays.copyOf(sealed, at);
             assertThatThrownBy(() -> ImageIndex.decode(flipped))
                     .as("byte %d", at)

@@ -13,4 +13,8 @@ import java.time.Duration;
 record Settings(Mode mode, Duration interval, Duration timeout, int keep) {
     static final Settings DEFAULTS = new Settings(Mode.LOCKSTEP, Duration.ZERO, Duration.ofMinutes(10), 3);
     static final int MAX_KEEP = 1000;
+
+    Settings keepingAtLeast(int epochs) {
+        return new Settings(mode, interval, timeout, Math.clamp(epochs, keep, MAX_KEEP));
+    }
 }

@@ -119,6 +119,7 @@ record Shelves(Loop loop, DirectoryStore store, long term, Lifecycle lifecycle, 
 
     /** Manifests are the truth about what is durable, whatever the catalog had come to know. */
     void learn(Job job, JobShelf.Contents contents) {
+        boolean forgotten = job.lastSequence() == 0;
         List<Manifest> manifests = new ArrayList<>(contents.manifests().values());
         manifests.sort(Comparator.comparingLong(
                 manifest -> manifest.checkpoint().label().sequence()));
@@ -129,6 +130,10 @@ record Shelves(Loop loop, DirectoryStore store, long term, Lifecycle lifecycle, 
             } else if (epoch.isCheckpoint() && epoch.state != EpochState.DURABLE) {
                 markDurable(job, epoch, manifest);
             }
+        }
+        if (forgotten && job.settings.equals(Settings.DEFAULTS)) {
+            // Its settings went with the catalog, and the default must not cost it checkpoints.
+            job.settings = job.settings.keepingAtLeast(manifests.size());
         }
         job.shelf.untidy |= !job.shelf.known;
         job.shelf.known = true;

@@ -8,10 +8,15 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The jobs that a coordinator starts with: those in its catalog, and those that only the store knows of. */
 record StartingJobs(JobRepository repository, DirectoryStore store, Lifecycle lifecycle, Shelves shelves) {
+    private static final Logger LOG = LoggerFactory.getLogger(StartingJobs.class);
+
     List<Job> load() {
         Map<String, Job> jobs = new TreeMap<>();
         for (Job job : repository.loadAll()) {
@@ -21,19 +26,25 @@ record StartingJobs(JobRepository repository, DirectoryStore store, Lifecycle li
         try {
             for (String name : JobShelf.jobs(store)) {
                 if (!jobs.containsKey(name) && JobNames.isValid(name)) {
-                    Job job = new Job(name, Job.Row.NEW, false);
-                    shelves.learn(job, new JobShelf(store, name).read());
-                    // Its settings went with the catalog, and the default must not cost it checkpoints.
-                    int keep = Math.clamp(job.epochs.size(), job.settings.keep(), Settings.MAX_KEEP);
-                    job.settings =
-                            new Settings(job.settings.mode(), job.settings.interval(), job.settings.timeout(), keep);
-                    jobs.put(name, job);
+                    discover(name).ifPresent(job -> jobs.put(name, job));
                 }
             }
         } catch (IOException e) {
             throw new StartFailure("cannot read the checkpoints in " + store.explain(e), e);
         }
         return List.copyOf(jobs.values());
+    }
+
+    /** One job that cannot be read must not keep the others from running. Its own ranks are told when they attach. */
+    private Optional<Job> discover(String name) {
+        Job job = new Job(name, Job.Row.NEW, false);
+        try {
+            shelves.learn(job, new JobShelf(store, name).read());
+        } catch (IOException e) {
+            LOG.warn("Job {}: cannot read its checkpoints: {}", name, store.explain(e));
+            return Optional.empty();
+        }
+        return Optional.of(job);
     }
 
     /** Barriers do not outlive a coordinator. Epochs that the ranks began do, as their reports say it all again. */
