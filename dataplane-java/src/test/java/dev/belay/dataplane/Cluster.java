@@ -11,8 +11,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntFunction;
 
-/** Real data planes that know each other over the sockets fabric, and the ranks of one job on them. */
+/** Real data planes that know each other, by default over sockets, and the ranks of one job on them. */
 final class Cluster implements AutoCloseable {
     final Map<ChunkKey, Region> chunks = new ConcurrentHashMap<>();
     final AtomicInteger loans = new AtomicInteger();
@@ -21,9 +22,12 @@ final class Cluster implements AutoCloseable {
     private final List<NativeRank> ranks = new ArrayList<>();
 
     Cluster(Tuning... tunings) throws IOException {
+        this(_ -> FabricConfig.defaults().withKind(FabricConfig.Kind.SOCKETS), tunings);
+    }
+
+    Cluster(IntFunction<FabricConfig> fabricByNode, Tuning... tunings) throws IOException {
         for (Tuning tuning : tunings) {
-            planes.add(
-                    DataPlane.start(FabricConfig.defaults().withKind(FabricConfig.Kind.SOCKETS), tuning, this::lend));
+            planes.add(DataPlane.start(fabricByNode.apply(planes.size()), tuning, this::lend));
         }
         Map<String, String> endpoints = new HashMap<>();
         for (int node = 0; node < planes.size(); node++) {

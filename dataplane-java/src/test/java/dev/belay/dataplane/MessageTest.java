@@ -21,7 +21,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +28,7 @@ import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
@@ -69,7 +69,7 @@ class MessageTest {
             }
         });
         for (int i = 0; i < 5 * sizes.length; i++) {
-            expect(job[1], 0, Payloads.of(i, sizes[i % sizes.length]));
+            job[1].expect(0, Payloads.of(i, sizes[i % sizes.length]));
         }
         sender.get();
         assertThat(cluster.node(0).stats().count(Counter.DATAGRAMS_SENT) > 0).isEqualTo(node != 0);
@@ -93,13 +93,29 @@ class MessageTest {
     }
 
     @Test
+    void aVcOutlastsThirtyTwoBitPositionsAndSixteenBitCounts() throws Exception {
+        NativeRank[] job = cluster.job(1, 0, 1);
+        int length = RING / 16;
+        int messages = (int) ((1L << 32) / length) + 1000;
+        Future<?> sender = threads.submit(() ->
+                IntStream.range(0, messages).forEach(i -> job[0].send(1, Payloads.view(i, length), length)));
+        MemorySegment in = Arena.ofAuto().allocate(length);
+        IntPredicate arrives = i -> job[1].receive(0, in, -1) == OK && in.mismatch(Payloads.view(i, length)) < 0;
+        assertThat(IntStream.range(0, messages).allMatch(arrives)).isTrue();
+        sender.get();
+        assertThat(cluster.node(1).stats().count(Counter.MESSAGE_BYTES_RECEIVED))
+                .isGreaterThan(1L << 32);
+        assertThat(cluster.node(1).stats().count(Counter.DATAGRAMS_RECEIVED)).isGreaterThan(1 << 16);
+    }
+
+    @Test
     void aFullVcHoldsUpNoOtherAndAnyTakesTurns() throws Exception {
         NativeRank[] job = cluster.job(1, 0, 0, 1);
         int queued = fill(job[0], 2);
         assertThat(queued).isEqualTo(RING / 1004);
         job[1].send(2, Payloads.of(-1, 10));
         job[1].send(2, Payloads.of(-2, 10));
-        expect(job[2], 1, Payloads.of(-1, 10));
+        job[2].expect(1, Payloads.of(-1, 10));
         await().until(() -> cluster.node(1).stats().count(Counter.MESSAGE_BYTES_RECEIVED) == queued * 1004L + 32);
         Set<Integer> sources = new HashSet<>();
         for (int i = 0; i < 2; i++) {
@@ -133,8 +149,8 @@ class MessageTest {
         assertThat(sender.port.used()).isTrue();
         sender.close();
         NativeRank receiver = cluster.attach(1, 1, MemorySegment.NULL, 0, node);
-        expect(receiver, 0, Payloads.of(1, 10));
-        expect(receiver, 0, Payloads.of(2, RING));
+        receiver.expect(0, Payloads.of(1, 10));
+        receiver.expect(0, Payloads.of(2, RING));
         assertThat(receiver.receive(0, -1)).isEqualTo(NativeRank.EHOSTUNREACH);
         assertThat(receiver.reason()).isEqualTo("cannot receive from rank 0: it has left the job");
     }
@@ -162,7 +178,7 @@ class MessageTest {
         job[2].send(1, Payloads.of(1, RING));
         job[2].close();
         assertThat(job[0].receive(2, -1)).isEqualTo(NativeRank.EHOSTUNREACH);
-        expect(job[1], 2, Payloads.of(1, RING));
+        job[1].expect(2, Payloads.of(1, RING));
         assertThat(job[1].receive(2, -1)).isEqualTo(NativeRank.EHOSTUNREACH);
     }
 
@@ -172,9 +188,9 @@ class MessageTest {
         NativeRank[] job = cluster.job(1, 0, node);
         job[0].send(1, Payloads.of(-1, 10));
         job[0].send(1, Payloads.of(-2, RING));
-        expect(job[1], 0, Payloads.of(-1, 10));
+        job[1].expect(0, Payloads.of(-1, 10));
         assertThat(job[1].port.capture(9).get().consumed()).isEqualTo(Map.of(0, 16L));
-        expect(job[1], 0, Payloads.of(-2, RING));
+        job[1].expect(0, Payloads.of(-2, RING));
         int queued = fill(job[0], 1);
         Tally sent = job[0].port.capture(9).get();
         job[0].kill();
@@ -187,11 +203,11 @@ class MessageTest {
         NativeRank receiver = cluster.attach(2, 1, saved, 0, node);
         assertThat(receiver.port.capture(5).get().backlog()).isTrue();
         assertThat(receiver.port.collect(5, Map.of()).get().mismatch(saved)).isEqualTo(-1);
-        expect(receiver, 0, Payloads.of(-2, RING));
+        receiver.expect(0, Payloads.of(-2, RING));
         for (int i = 0; i < queued; i++) {
-            expect(receiver, 0, Payloads.of(i, 1000));
+            receiver.expect(0, Payloads.of(i, 1000));
         }
-        expect(receiver, 0, Payloads.of(-3, 10));
+        receiver.expect(0, Payloads.of(-3, 10));
     }
 
     @Test
@@ -204,7 +220,7 @@ class MessageTest {
         assertThat(cluster.node(0).stats().queues().get(Gauge.PAUSED_QUEUE).depth())
                 .isEqualTo(16);
         job[1].port.capture(9).get();
-        expect(job[1], 0, Payloads.of(1, 10));
+        job[1].expect(0, Payloads.of(1, 10));
     }
 
     @Test
@@ -219,7 +235,7 @@ class MessageTest {
         assertThatThrownBy(rank.port.collect(16, tally.sent())::get).hasMessageContaining("more than 1000 bytes");
         rank.port.release(1);
         assertThatThrownBy(rank.port.capture(1)::get).hasMessageContaining("already released");
-        expect(rank, 0, new byte[2000]);
+        rank.expect(0, new byte[2000]);
     }
 
     @Test
@@ -227,7 +243,7 @@ class MessageTest {
         NativeRank[] job = cluster.job(1, 0, 1, 2);
         assertThat(sendUntilError(job[0], 2)).endsWith("its agent is set to another ring size");
         job[0].send(1, new byte[1]);
-        expect(job[1], 0, new byte[1]);
+        job[1].expect(0, new byte[1]);
         cluster.node(0).peers(Map.of());
         assertThat(sendUntilError(job[0], 1)).isEqualTo("cannot send to rank 1: its node has left the cluster");
         assertThat(cluster.node(0).stats().vcs()).containsEntry(VcState.ERROR, 2);
@@ -238,14 +254,14 @@ class MessageTest {
         NativeRank[] vandal = cluster.job(1, 0, 1);
         NativeRank[] other = cluster.job(2, 0, 1);
         vandal[0].send(1, new byte[1]);
-        expect(vandal[1], 0, new byte[1]);
+        vandal[1].expect(0, new byte[1]);
         try (FileChannel memory = FileChannel.open(
                 Path.of("/proc/self/fd/" + vandal[0].port.descriptors()[0]), StandardOpenOption.WRITE)) {
             assertThatThrownBy(() -> memory.truncate(0)).isInstanceOf(IOException.class);
             for (int round = 0; round < 50; round++) {
                 memory.write(ByteBuffer.wrap(Payloads.of(round, 1 << 17)), 0);
                 other[0].send(1, Payloads.of(round, 100));
-                expect(other[1], 0, Payloads.of(round, 100));
+                other[1].expect(0, Payloads.of(round, 100));
             }
         }
         assertThat(cluster.node(0).stats().count(Counter.RING_FAULTS)).isPositive();
@@ -260,7 +276,7 @@ class MessageTest {
         NativeRank first = cluster.attach(1, 0, MemorySegment.NULL, placement);
         NativeRank last = cluster.attach(1, 99_999, MemorySegment.NULL, placement);
         first.send(99_999, Payloads.of(1, RING));
-        expect(last, 0, Payloads.of(1, RING));
+        last.expect(0, Payloads.of(1, RING));
     }
 
     @Test
@@ -301,10 +317,5 @@ class MessageTest {
     private static String sendUntilError(NativeRank rank, int to) {
         await().until(() -> rank.send(to, new byte[1]) == NativeRank.EHOSTUNREACH);
         return rank.reason();
-    }
-
-    private static void expect(NativeRank rank, int from, byte[] bytes) {
-        assertThat(rank.receive(from, 60_000)).as(rank.reason()).isEqualTo(OK);
-        assertThat(Arrays.mismatch(rank.last().bytes(), bytes)).isEqualTo(-1);
     }
 }

@@ -100,6 +100,12 @@ final class NativeRank implements AutoCloseable {
         return result == EMSGSIZE ? receive(lastSource(), buffer(lastLength()), 0) : result;
     }
 
+    /** The next message from that rank must be this one. */
+    void expect(int source, byte[] bytes) {
+        assertThat(receive(source, 60_000)).as(this::reason).isEqualTo(OK);
+        assertThat(Arrays.mismatch(last().bytes(), bytes)).isEqualTo(-1);
+    }
+
     int lastSource() {
         return from.get(JAVA_INT, 0);
     }

@@ -33,6 +33,18 @@ class SocketsFabricTest extends FabricContract {
         }
     }
 
+    /** Not in the contract, since the guest has too little memory to pin this much. */
+    @Test
+    void readsFromAndToOffsetsPastFourGibibytes() throws IOException {
+        long far = (1L << 32) + 1;
+        Region source = b.zeroedRegion(far + 100);
+        Region target = a.zeroedRegion(far + 100);
+        source.memory().asSlice(far).fill((byte) 7);
+        assertThat(finish(a, start(a, toB, 0, source.address() + far, source.key(0), target, far, 100)))
+                .isEqualTo(ReadStatus.OK);
+        assertSame(target.memory().asSlice(far - 1), source.memory().asSlice(far - 1));
+    }
+
     @Test
     void aConnectionThatSaysNothingOrNonsenseIsClosed() throws IOException {
         Node holder = open(config(1).withReads(Duration.ofMillis(200), 1));

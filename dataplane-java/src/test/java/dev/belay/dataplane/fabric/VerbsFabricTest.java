@@ -2,13 +2,17 @@ package dev.belay.dataplane.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.belay.dataplane.DataPlaneInGuest;
 import dev.belay.dataplane.testing.Guest;
+import dev.belay.dataplane.testing.SanitizedShim;
 import org.junit.jupiter.api.Test;
 
 class VerbsFabricTest {
     @Test
-    void passesOnSoftRoce() throws Exception {
-        assertThat(new Guest().runTests(VerbsInGuest.class, SocketsInGuest.class))
-                .contains("tests passed");
+    void passesOnSoftRoceUnderTheSanitizers() throws Exception {
+        DataPlaneInGuest.prepare();
+        String[] command = SanitizedShim.command(
+                VerbsInGuest.class.getName(), SocketsInGuest.class.getName(), DataPlaneInGuest.class.getName());
+        assertThat(new Guest().run(command)).contains("tests passed");
     }
 }

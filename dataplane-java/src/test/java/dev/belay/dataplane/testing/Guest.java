@@ -96,6 +96,7 @@ public final class Guest {
         // On the host, such a command would change the developer's network.
         assertThat(Path.of("/dev/.command")).as("the mark of the guest").exists();
         var builder = new ProcessBuilder("/bin/sh", "-ec", "PATH=$PATH:/usr/sbin:/sbin; " + command);
+        builder.environment().remove("LD_PRELOAD");
         Process process = builder.redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
         assertThat(process.waitFor()).as("%s: %s", command, output).isZero();

@@ -11,13 +11,14 @@ public final class Jvm {
 
     private Jvm() {}
 
-    /** Runs a main class on this JVM's class path. */
+    /** Runs a main class on this JVM's class path, unless the options give another. */
     public static List<String> command(List<String> options, String main, List<String> arguments) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(options);
         command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-ea"));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path")));
+        command.addAll(options);
+        command.add(main);
         command.addAll(arguments);
         return command;
     }
