@@ -39,7 +39,7 @@ final class SimulatedAgent implements Scheduler, ChunkSource {
     /** A key's low half is the chunk's length, and its high half seeds the bytes; job 0 has no chunks. */
     @Override
     public Loan lend(ChunkKey key) {
-        if (key.job() == 0) {
+        if (key.job() == 0 || key.low() < 0 || key.low() > Payloads.LONGEST_VIEW) {
             return null;
         }
         loans++;
@@ -78,6 +78,24 @@ final class SimulatedAgent implements Scheduler, ChunkSource {
             slot.close();
         }));
         return result;
+    }
+
+    /** When all is over. It also checks that no queue was ever past its bound. */
+    void requireNothingLeft() {
+        DataPlaneStats stats = engine.stats();
+        assertThat(loans).as("loans").isZero();
+        assertThat(fabric.openRegions()).as("regions").isZero();
+        assertThat(fabric.watchedDescriptors()).as("ports").isZero();
+        assertThat(engine.isDrained()).as("drained").isTrue();
+        assertThat(engine.deadline()).as("an idle agent has no timer").isEqualTo(NEVER);
+        stats.queues()
+                .forEach((gauge, depth) ->
+                        assertThat(depth.depth()).as(gauge.label()).isZero());
+        stats.peers()
+                .values()
+                .forEach(peer -> peer.queues()
+                        .forEach((gauge, depth) ->
+                                assertThat(depth.highWater()).as(gauge.label()).isLessThanOrEqualTo(depth.limit())));
     }
 
     void kill() {

@@ -26,6 +26,9 @@ final class SimulatedFabric implements Fabric {
 
     final String node;
 
+    /** Takes the datagrams of a node that has no agent. */
+    Consumer<byte[]> tap;
+
     private final SimulatedNetwork network;
     private final Runnable wake;
     private final long key;
@@ -74,6 +77,10 @@ final class SimulatedFabric implements Fabric {
     }
 
     void arrive(int rail, byte[] datagram) {
+        if (tap != null) {
+            tap.accept(datagram);
+            return;
+        }
         raise(listener -> {
             MemorySegment.copy(datagram, 0, receiveBuffer, JAVA_BYTE, 1, datagram.length);
             listener.onDatagram(rail, receiveBuffer, 1, datagram.length);

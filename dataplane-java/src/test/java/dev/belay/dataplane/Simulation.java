@@ -5,7 +5,6 @@ import static dev.belay.dataplane.SimulatedNetwork.MILLISECOND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belay.dataplane.channel.Endpoint;
-import dev.belay.dataplane.cycle.Scheduler;
 import dev.belay.dataplane.stats.Counter;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -193,22 +192,8 @@ final class Simulation {
         assertThat(pulls).allMatch(CompletableFuture::isDone);
         Map<Counter, Long> total = new EnumMap<>(Counter.class);
         for (SimulatedAgent agent : everStarted) {
-            DataPlaneStats stats = agent.engine.stats();
-            stats.counters().forEach((counter, count) -> total.merge(counter, count, Long::sum));
-            assertThat(agent.loans).as("loans").isZero();
-            assertThat(agent.fabric.openRegions()).as("regions").isZero();
-            assertThat(agent.fabric.watchedDescriptors()).as("ports").isZero();
-            assertThat(agent.engine.isDrained()).as("drained").isTrue();
-            assertThat(agent.engine.deadline()).as("an idle agent has no timer").isEqualTo(Scheduler.NEVER);
-            stats.queues()
-                    .forEach((gauge, depth) ->
-                            assertThat(depth.depth()).as(gauge.label()).isZero());
-            stats.peers()
-                    .values()
-                    .forEach(peer -> peer.queues()
-                            .forEach((gauge, depth) -> assertThat(depth.highWater())
-                                    .as(gauge.label())
-                                    .isLessThanOrEqualTo(depth.limit())));
+            agent.engine.stats().counters().forEach((counter, count) -> total.merge(counter, count, Long::sum));
+            agent.requireNothingLeft();
         }
         assertThat(total.get(Counter.RING_FAULTS)).isZero();
         // One late or lost datagram may cost a probe and the few that were sent beside it, but never a storm.

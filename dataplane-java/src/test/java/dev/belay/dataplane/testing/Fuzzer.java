@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.SplittableRandom;
 
 /**
  * Runs Jazzer, in a JVM of its own, on a public class with a {@code public static void fuzzerTestOneInput}. Anything
@@ -17,6 +18,7 @@ import java.util.List;
  * from a new seed. {@code -Dbelay.fuzz.input=FILE} replays a finding. Findings are kept in {@code target/fuzz}.
  */
 public final class Fuzzer {
+    private static final int LONGEST_INPUT = 1024;
     private static final int SHOWN_CHARACTERS = 12_000;
 
     private Fuzzer() {}
@@ -27,6 +29,13 @@ public final class Fuzzer {
         Path corpus = Files.createTempDirectory(home, "corpus");
         for (int i = 0; i < examples.length; i++) {
             Files.write(corpus.resolve("example-" + i), examples[i]);
+        }
+        // Jazzer lengthens inputs only slowly, and a target that plays a script needs long ones from the start.
+        SplittableRandom random = new SplittableRandom(1);
+        for (int i = 0; i < 16; i++) {
+            byte[] noise = new byte[LONGEST_INPUT >> i % 4];
+            random.nextBytes(noise);
+            Files.write(corpus.resolve("noise-" + i), noise);
         }
         Integer seconds = Integer.getInteger("belay.fuzz.seconds");
         List<String> arguments = new ArrayList<>(List.of(
@@ -40,8 +49,7 @@ public final class Fuzzer {
                 "-artifact_prefix=" + home + "/",
                 "-timeout=60",
                 "-rss_limit_mb=4096",
-                "-len_control=0",
-                "-max_len=1024"));
+                "-max_len=" + LONGEST_INPUT));
         arguments.addAll(
                 seconds == null ? List.of("-seed=1", "-runs=" + inputs) : List.of("-max_total_time=" + seconds));
         arguments.add(System.getProperty("belay.fuzz.input", corpus.toString()));
