@@ -5,12 +5,14 @@ SOURCES = find . \( -name .git -o -name target \) -prune -o -type f
 C_FILES = $(SOURCES) -name '*.[ch]' -print0
 SCRIPTS = $(SOURCES) -perm -u+x ! -name mvnw -exec grep -IlZE '^.!.*[/ ](ba)?sh$$' {} +
 
-.PHONY: help demo test dist lint format clean
+.PHONY: help demo test simulate fuzz dist lint format clean
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo     build, then kill a node under a running job and watch the job resume'
 	@echo 'make test     run the linters and every test'
+	@echo 'make simulate run SEEDS=10000 seeds of the simulation of the data plane, from FIRST=1'
+	@echo 'make fuzz     fuzz each decoder for SECONDS=60'
 	@echo 'make dist     build target/belay/ and its tarball, with a Java runtime inside'
 	@echo 'make lint     check the layout of Java and C, and the shell scripts'
 	@echo 'make format   lay out Java and C'
@@ -31,6 +33,19 @@ test: lint
 	@find . -path '*/target/*classes/*.class' -delete
 	$(MAVEN) verify
 	@if grep -rl --include='TEST-*.xml' '<skipped' .; then echo 'These suites skipped tests.' >&2; exit 1; fi
+
+SEEDS = 10000
+FIRST = 1
+SECONDS = 60
+SOME_TESTS = $(MAVEN) -q -Dquick -Dsurefire.failIfNoSpecifiedTests=false -am test
+
+simulate:
+	@scripts/setup jdk build
+	$(SOME_TESTS) -pl dataplane-java -Dtest=SimulationTest -Dbelay.seed=$(FIRST) -Dbelay.seeds=$(SEEDS)
+
+fuzz:
+	@scripts/setup jdk build
+	$(SOME_TESTS) -pl service -Dtest='*FuzzTest' -Dbelay.fuzz.seconds=$(SECONDS)
 
 lint:
 	@scripts/setup jdk lint
