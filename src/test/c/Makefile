@@ -3,7 +3,7 @@
 BELAY = ../../../target/belay
 OUT = ../target/programs
 
-all: $(OUT)/puppet $(OUT)/tokens
+all: $(OUT)/puppet $(OUT)/tokens $(OUT)/sanitized/puppet $(OUT)/sanitized/courier
 	$(MAKE) -C ../../../examples OUT=../src/test/target/programs RPATH='$$$$ORIGIN/../../../../target/belay/lib' \
 		../src/test/target/programs/nbody
 
@@ -12,4 +12,14 @@ $(OUT)/%: %.c control.h $(BELAY)/include/belay.h
 	$(CC) -O2 -Wall -Wextra -Werror -o $@ $< -I$(BELAY)/include -L$(BELAY)/lib \
 		-Wl,-rpath,'$$ORIGIN/../../../../target/belay/lib' -lbelay
 
-.PHONY: all
+# These have a libbelay of their own, and end at the first finding.
+SANITIZE = address,undefined
+
+$(OUT)/sanitized/%: %.c control.h sanitized-library
+	$(CC) -O1 -g -Wall -Wextra -Werror -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -o $@ $< \
+		-I$(BELAY)/include -L$(@D) -Wl,-rpath,'$$ORIGIN' -lbelay
+
+sanitized-library:
+	$(MAKE) -C ../../../client/c SANITIZE=$(SANITIZE) OUT=../../src/test/target/programs/sanitized
+
+.PHONY: all sanitized-library
