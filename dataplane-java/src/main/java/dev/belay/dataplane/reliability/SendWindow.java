@@ -146,8 +146,7 @@ public final class SendWindow {
         }
         meters.count(backoff == 0 ? Counter.TAIL_PROBES : Counter.TIMEOUTS);
         if (++backoff == BLACKOUT) {
-            congestion.onLoss(head.sentAt, now);
-            congestion.onBlackout();
+            congestion.onBlackout(head.sentAt, now);
         }
         timedOutAt = now;
         wire.lost(head.rail);
