@@ -15,10 +15,13 @@ public final class ReceiveWindow {
         NO_ROOM
     }
 
+    /** Stands in while nothing is held, and is never written. */
+    private static final @Nullable Packet[] NO_SLOTS = new Packet[Sequence.SPAN];
+
     private final PacketPool pool;
     private final Level depth;
     private final long[] held = new long[Sequence.BITMAP_WORDS];
-    private final @Nullable Packet[] slots = new Packet[Sequence.SPAN];
+    private @Nullable Packet[] slots = NO_SLOTS;
     private int count;
     private int expected = Sequence.FIRST;
     private int echo = Sequence.FIRST;
@@ -52,6 +55,9 @@ public final class ReceiveWindow {
         Packet packet = pool.take();
         MemorySegment.copy(buffer, offset, packet.payload, 0, length);
         packet.length = length;
+        if (count == 0) {
+            slots = pool.takeSlots();
+        }
         slots[slot] = packet;
         Sequence.flip(held, slot);
         count++;
@@ -104,7 +110,10 @@ public final class ReceiveWindow {
         if (packet != null) {
             slots[slot] = null;
             Sequence.flip(held, slot);
-            count--;
+            if (--count == 0) {
+                pool.giveSlots(slots);
+                slots = NO_SLOTS;
+            }
             depth.add(-1);
             pool.give(packet);
         }
