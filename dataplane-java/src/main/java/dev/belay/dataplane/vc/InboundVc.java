@@ -6,10 +6,10 @@ import dev.belay.dataplane.channel.Channel;
 import dev.belay.dataplane.channel.Frame;
 import dev.belay.dataplane.channel.FrameType;
 import dev.belay.dataplane.channel.FrameWriter;
+import dev.belay.dataplane.fabric.Region;
 import dev.belay.dataplane.stats.Counter;
 import dev.belay.dataplane.transfer.Offer;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -214,28 +214,27 @@ final class InboundVc extends Vc {
         long at = Lane.offset(start);
         long end = start + offer.length();
         Consumer<IOException> onFailure = failure -> onRead(end, String.valueOf(failure.getMessage()));
-        if (link instanceof Channel channel) {
-            lane.cover(
-                    Lane.offset(end),
-                    region -> port.router.reader.read(channel, offer, region, at, failure -> onRead(end, failure)),
-                    onFailure);
-        } else {
-            OutboundVc source = port.router.outbound(id);
-            if (source == null) {
-                onRead(end, "the sender has left");
-            } else {
-                source.port.block(() -> copyLane(source, at, offer.length()), copied -> onRead(end, null), onFailure);
-            }
-        }
+        Consumer<Region> read = link instanceof Channel channel
+                ? region -> port.router.reader.read(channel, offer, region, at, failure -> onRead(end, failure))
+                : region -> copyLane(region.memory().asSlice(at, offer.length()), at, end, onFailure);
+        lane.cover(Lane.offset(end), read, onFailure);
         return true;
     }
 
-    private long copyLane(OutboundVc source, long at, long length) throws IOException {
-        try (Arena scratch = Arena.ofConfined()) {
-            MemorySegment into = memory.file.map(memory.laneAt(peer, true) + at, length, scratch);
-            source.memory.file.read(source.memory.laneAt(port.rank, false) + at, into);
+    /** From a sender on this node. */
+    private void copyLane(MemorySegment into, long at, long end, Consumer<IOException> onFailure) {
+        OutboundVc source = port.router.outbound(id);
+        if (source == null) {
+            onRead(end, "the sender has left");
+            return;
         }
-        return length;
+        source.port.block(
+                () -> {
+                    source.memory.file.read(source.memory.laneAt(port.rank, false) + at, into);
+                    return into;
+                },
+                copied -> onRead(end, null),
+                onFailure);
     }
 
     /** A read that outlives its VC is not trusted: the sender may have let go of the memory. */
