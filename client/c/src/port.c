@@ -22,10 +22,24 @@
 #define NEVER          INT64_MAX
 #define PREFETCH_BYTES 512
 
-/* A yield this long lost the core to a thread that computes. Only a sleeper can take it back, so sleep for a spell. */
-#define CROWDED_YIELD_NS 500000
+/*
+ * A yield this long lost the core. Two close together lost it to a thread that computes, and not to a hiccup. Only a
+ * sleeper can take it back from that one, so sleep for a spell.
+ */
+#define LONG_YIELD_NS    500000
+#define CLOSE_YIELDS     32
 #define SPELL_PER_LOSS   16
 #define LONGEST_SPELL_NS 100000000
+
+/* Unless it is built for one model of x86, the compiler makes the built-in a prefetch to read. */
+#ifdef __x86_64__
+#define PREFETCH_TO_WRITE(address) __asm__("prefetchw %0" : : "m"(*(address)))
+#else
+#define PREFETCH_TO_WRITE(address) __builtin_prefetch(address, 1)
+#endif
+
+#define HOT  static inline __attribute__((always_inline))
+#define COLD static __attribute__((noinline))
 
 #define LOAD(field)         atomic_load_explicit(&(field), memory_order_acquire)
 #define STORE(field, value) atomic_store_explicit(&(field), (value), memory_order_release)
@@ -34,6 +48,7 @@
 struct peer {
     uint64_t credit, arrived;
     uint64_t reported;     /* `consumed` when the agent was last told */
+    uint64_t seen;         /* `sent` when the agent was last known to have looked */
     uint64_t lane_free_at; /* the credit at which the last large message has been consumed */
     bool saved_done, awaited;
 };
@@ -46,7 +61,7 @@ struct port {
     char *rings;
     uint64_t lanes_at;
     int64_t crowded_until;
-    uint32_t ranks, ring_bytes, turn;
+    uint32_t ranks, ring_bytes, turn, suspicion;
     int memory, bell;
     const _Atomic uint32_t *interrupt;
     char reason[160];
@@ -70,7 +85,7 @@ static const char *const VC_ERRORS[] = {
     "its agent is set to another ring size",
 };
 
-static int fail(struct port *port, int error, const char *what, int rank, const char *why) {
+COLD int fail(struct port *port, int error, const char *what, int rank, const char *why) {
     snprintf(port->reason, sizeof port->reason, "cannot %s rank %d: %s", what, rank, why);
     return -error;
 }
@@ -98,17 +113,18 @@ static uint64_t lane_of(const struct port *port, int rank, bool inbound) {
 }
 
 /* Copies into or out of a ring, around its end if need be. */
-static inline void ring_copy(const struct port *port, char *ring, uint64_t position, void *data, size_t bytes,
-                             bool into) {
+HOT void ring_copy(const struct port *port, char *ring, uint64_t position, void *data, size_t bytes, bool into) {
     size_t at = position & (port->ring_bytes - 1);
-    size_t first = bytes < port->ring_bytes - at ? bytes : port->ring_bytes - at;
-    if (first > 0)
+    size_t first = port->ring_bytes - at;
+    if (bytes > first) {
         memcpy(into ? ring + at : data, into ? data : ring + at, first);
-    if (first < bytes)
         memcpy(into ? ring : (char *)data + first, into ? (char *)data + first : ring, bytes - first);
+    } else if (bytes > 0) {
+        memcpy(into ? ring + at : data, into ? data : ring + at, bytes);
+    }
 }
 
-static int file_copy(struct port *port, int rank, uint64_t at, void *data, size_t bytes, bool into) {
+COLD int file_copy(struct port *port, int rank, uint64_t at, void *data, size_t bytes, bool into) {
     for (size_t done = 0; done < bytes;) {
         ssize_t moved = into ? pwrite(port->memory, (char *)data + done, bytes - done, (off_t)(at + done))
                              : pread(port->memory, (char *)data + done, bytes - done, (off_t)(at + done));
@@ -121,17 +137,21 @@ static int file_copy(struct port *port, int rank, uint64_t at, void *data, size_
     return PORT_OK;
 }
 
-/* The fence pairs with the agent's clearing of a bit: either it sees our position, or we see the bit clear. */
-static void tell_agent(struct port *port, int rank) {
+/*
+ * Returns whether the agent has looked since it was last told. The fence pairs with its clearing of a bit: either it
+ * sees our position, or we see the bit clear.
+ */
+HOT bool tell_agent(struct port *port, int rank) {
     _Atomic uint64_t *word = &port->dirty[rank / 64];
     uint64_t bit = (uint64_t)1 << (rank % 64);
     atomic_thread_fence(memory_order_seq_cst);
     if (atomic_load_explicit(word, memory_order_relaxed) & bit)
-        return;
+        return false;
     atomic_fetch_or(word, bit);
     atomic_fetch_or(&port->header->doorbell, (uint64_t)1 << (rank / 64 % 64));
     if (atomic_load(&port->header->agent_asleep) && atomic_exchange(&port->header->agent_asleep, 0))
         eventfd_write(port->bell, 1);
+    return true;
 }
 
 static int64_t nanoseconds(void) {
@@ -140,8 +160,24 @@ static int64_t nanoseconds(void) {
     return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
+/* Lets the agent have the core, in case that they share one. Returns false if the core is too crowded for that. */
+COLD bool give_way(struct port *port, int64_t now) {
+    if (now < port->crowded_until)
+        return false;
+    sched_yield();
+    int64_t away = nanoseconds() - now, spell = SPELL_PER_LOSS * away;
+    if (away > LONG_YIELD_NS) {
+        if (port->suspicion)
+            port->crowded_until = now + away + (spell < LONGEST_SPELL_NS ? spell : LONGEST_SPELL_NS);
+        port->suspicion = CLOSE_YIELDS;
+    } else if (port->suspicion) {
+        port->suspicion--;
+    }
+    return true;
+}
+
 /* One step of a wait; the caller looks again after each AGAIN. So one look always falls between announce and sleep. */
-static int wait_step(struct port *port, struct wait *wait) {
+COLD int wait_step(struct port *port, struct wait *wait) {
     if (LOAD(port->header->closed))
         return fail_closed(port);
     if (atomic_load(port->interrupt))
@@ -152,12 +188,9 @@ static int wait_step(struct port *port, struct wait *wait) {
     int64_t left = wait->timeout_ms < 0 ? NEVER : wait->since + wait->timeout_ms * INT64_C(1000000) - now;
     if (left <= 0)
         return PORT_TIMEOUT;
-    if (now - wait->since < YIELD_NS && now >= port->crowded_until) {
-        sched_yield();
-        int64_t away = nanoseconds() - now, spell = SPELL_PER_LOSS * away;
-        if (away > CROWDED_YIELD_NS)
-            port->crowded_until = now + away + (spell < LONGEST_SPELL_NS ? spell : LONGEST_SPELL_NS);
-    } else if (!wait->announced) {
+    if (now - wait->since < YIELD_NS && give_way(port, now))
+        return AGAIN;
+    if (!wait->announced) {
         atomic_store(&port->header->rank_asleep, 1);
         atomic_thread_fence(memory_order_seq_cst);
         wait->announced = true;
@@ -169,25 +202,32 @@ static int wait_step(struct port *port, struct wait *wait) {
     return AGAIN;
 }
 
-static bool has_room(struct port *port, int to, uint64_t end) {
+HOT bool has_room(struct port *port, int to, uint64_t end) {
     struct peer *peer = &port->peers[to];
     if (end - peer->credit > port->ring_bytes)
         peer->credit = LOAD(port->controls[to].credit);
     return end - peer->credit <= port->ring_bytes;
 }
 
-static void put_record(struct port *port, int to, uint64_t sent, uint32_t header, const void *data, size_t bytes) {
+HOT void put_record(struct port *port, int to, uint64_t sent, uint32_t header, const void *data, size_t bytes) {
     char *ring = ring_of(port, to, false);
     memcpy(ring + (sent & (port->ring_bytes - 1)), &header, RECORD_HEADER);
     ring_copy(port, ring, sent + RECORD_HEADER, (void *)data, bytes, true);
     STORE(port->controls[to].sent, sent + record_bytes(bytes));
     /* The next message's fence would otherwise wait for lines that the agent's core read last. */
-    __builtin_prefetch(ring + ((sent + PREFETCH_BYTES) & (port->ring_bytes - 1)), 1);
-    tell_agent(port, to);
+    PREFETCH_TO_WRITE(ring + ((sent + PREFETCH_BYTES) & (port->ring_bytes - 1)));
+    /* An agent that waits for this core gets it before the ring is full, so that both nodes work at once. */
+    struct peer *peer = &port->peers[to];
+    if (tell_agent(port, to)) {
+        peer->seen = sent;
+    } else if (sent - peer->seen >= port->ring_bytes / 4) {
+        peer->seen = sent;
+        give_way(port, nanoseconds());
+    }
 }
 
 /* The bytes go to the lane, where the receiver's agent reads them; a record keeps their place among small messages. */
-static int try_send_large(struct port *port, int to, uint64_t sent, const void *data, size_t bytes) {
+COLD int try_send_large(struct port *port, int to, uint64_t sent, const void *data, size_t bytes) {
     struct port_control *control = &port->controls[to];
     uint64_t start = LOAD(control->lane_sent);
     uint64_t record_end = sent + record_bytes(sizeof start);
@@ -206,7 +246,7 @@ static int try_send_large(struct port *port, int to, uint64_t sent, const void *
     return PORT_OK;
 }
 
-static int try_send(struct port *port, int to, const void *data, size_t bytes) {
+HOT int try_send(struct port *port, int to, const void *data, size_t bytes) {
     uint32_t error = LOAD(port->controls[to].send_error);
     if (error)
         return fail_vc(port, "send to", to, error);
@@ -236,13 +276,13 @@ int port_send(struct port *port, int to, const void *data, size_t bytes) {
     return result;
 }
 
-static int check_fit(struct port *port, int from, size_t length, size_t capacity, size_t *bytes) {
+HOT int check_fit(struct port *port, int from, size_t length, size_t capacity, size_t *bytes) {
     *bytes = length;
     return length <= capacity ? PORT_OK
                               : fail(port, EMSGSIZE, "receive from", from, "the message is larger than the buffer");
 }
 
-static int take_saved(struct port *port, int from, void *buffer, size_t capacity, size_t *bytes) {
+COLD int take_saved(struct port *port, int from, void *buffer, size_t capacity, size_t *bytes) {
     struct port_control *control = &port->controls[from];
     uint64_t consumed = LOAD(control->saved_consumed);
     uint32_t length;
@@ -256,14 +296,14 @@ static int take_saved(struct port *port, int from, void *buffer, size_t capacity
     return result;
 }
 
-static bool has_arrived(struct port *port, int from, uint64_t end) {
+HOT bool has_arrived(struct port *port, int from, uint64_t end) {
     struct peer *peer = &port->peers[from];
     if (peer->arrived < end)
         peer->arrived = LOAD(port->controls[from].arrived);
     return peer->arrived >= end;
 }
 
-static int try_receive(struct port *port, int from, void *buffer, size_t capacity, size_t *bytes) {
+HOT int try_receive(struct port *port, int from, void *buffer, size_t capacity, size_t *bytes) {
     struct port_control *control = &port->controls[from];
     struct peer *peer = &port->peers[from];
     if (!peer->saved_done) {
@@ -298,16 +338,19 @@ static int try_receive(struct port *port, int from, void *buffer, size_t capacit
     if (result != PORT_OK)
         return result;
     STORE(control->consumed, end);
+    if (end + PREFETCH_BYTES < peer->arrived)
+        __builtin_prefetch(ring + ((end + PREFETCH_BYTES) & (port->ring_bytes - 1)));
     /* No record exceeds a quarter of the ring, so credit that is held back here never stalls the sender for good. */
-    if (large || end - peer->reported >= port->ring_bytes / 4) {
+    if (large || end - peer->reported >= port->ring_bytes / 8) {
         peer->reported = end;
-        tell_agent(port, from);
+        if (!tell_agent(port, from))
+            give_way(port, nanoseconds());
     }
     return PORT_OK;
 }
 
 /* What arrived before a VC failed is still delivered, so its error is read before the look and reported after. */
-static int try_receive_from(struct port *port, int from, void *buffer, size_t capacity, size_t *bytes) {
+HOT int try_receive_from(struct port *port, int from, void *buffer, size_t capacity, size_t *bytes) {
     int result = try_receive(port, from, buffer, capacity, bytes);
     uint32_t error = result == AGAIN ? LOAD(port->controls[from].receive_error) : 0;
     if (error && (result = try_receive(port, from, buffer, capacity, bytes)) == AGAIN)

@@ -28,11 +28,6 @@ public final class DataPlane implements AutoCloseable {
     /** How long {@link #close} lets peers take the last messages, and then lets reads end. */
     private static final long CLOSING_STEP = 1_000_000_000;
 
-    /** A yield this long lost the core to a thread that computes. Only a sleeper can take it back, so sleep for a spell. */
-    private static final long CROWDED_YIELD = 500_000;
-
-    private static final long SPELL_PER_LOSS = 16;
-    private static final long LONGEST_SPELL = 100_000_000;
     private static final long CLOSING_SLEEP = 1_000_000;
     private static final Duration HELPER_PATIENCE = Duration.ofSeconds(10);
     private static final Logger LOG = LoggerFactory.getLogger(DataPlane.class);
@@ -40,17 +35,15 @@ public final class DataPlane implements AutoCloseable {
     private final Fabric fabric;
     private final Threads threads;
     private final Engine engine;
-    private final long spin;
+    private final Pacer pacer;
     private final Thread thread;
     private final AtomicBoolean closed = new AtomicBoolean();
-    private long lastWork;
-    private long crowdedUntil;
 
     DataPlane(Fabric fabric, Tuning tuning, ChunkSource chunks) {
         this.fabric = fabric;
         threads = new Threads(fabric);
         engine = new Engine(fabric, threads, tuning, chunks);
-        spin = tuning.spin().toNanos();
+        pacer = new Pacer(tuning.spin().toNanos());
         thread = Thread.ofPlatform().name("belay-dataplane").daemon().start(this::run);
     }
 
@@ -180,15 +173,15 @@ public final class DataPlane implements AutoCloseable {
     private void step(long longestSleep) {
         try {
             long now = threads.tick();
-            if (threads.runCommands() + engine.cycle() > 0) {
-                lastWork = now;
-            } else if (now - lastWork < spin && now >= crowdedUntil) {
+            int commands = threads.runCommands();
+            engine.cycle();
+            Pacer.Turn turn = engine.turn();
+            Pacer.Step next =
+                    pacer.after(commands > 0 && turn == Pacer.Turn.NOBODY ? Pacer.Turn.BACKGROUND : turn, now);
+            if (next == Pacer.Step.YIELD) {
                 Thread.yield();
-                long away = threads.tick() - now;
-                if (away > CROWDED_YIELD) {
-                    crowdedUntil = threads.now() + Math.min(SPELL_PER_LOSS * away, LONGEST_SPELL);
-                }
-            } else if (engine.router.prepareSleep()) {
+                pacer.yielded(now, threads.tick());
+            } else if (next == Pacer.Step.SLEEP && engine.router.prepareSleep()) {
                 fabric.sleep(Math.clamp(engine.deadline() - now, 0, longestSleep));
             }
         } catch (RuntimeException | OutOfMemoryError e) {

@@ -41,6 +41,7 @@ final class Engine implements FabricListener, LinkListener {
     private final Reader reader;
     private final Puller puller;
     private final Lender lender;
+    private Pacer.Turn turn = Pacer.Turn.NOBODY;
 
     Engine(Fabric fabric, Scheduler scheduler, Tuning tuning, ChunkSource chunks) {
         this.fabric = fabric;
@@ -63,17 +64,32 @@ final class Engine implements FabricListener, LinkListener {
 
     /** One duty cycle. Returns how much work it did. */
     int cycle() {
-        int work = fabric.poll(this);
+        // What ranks have written leaves first, since even an empty poll of the fabric may cost a system call.
+        int rung = router.poll();
+        int sent = rung > 0 ? channels.send() : 0;
+        int datagrams = rung > 0 ? fabric.flush() : 0;
+        int arrived = fabric.poll(this);
         channels.deliver();
-        router.wakeRanks();
-        work += router.poll();
+        int woken = router.wakeRanks();
         puller.expire();
         lender.expire();
-        work += reader.pump();
-        work += channels.send();
-        work += fabric.flush();
-        router.wakeRanks();
+        int work = rung + sent + datagrams + arrived + reader.pump() + channels.send() + fabric.flush();
+        woken += router.wakeRanks();
+        if (woken > 0) {
+            turn = Pacer.Turn.RANK;
+        } else if (datagrams == 1 && arrived == 0) {
+            turn = Pacer.Turn.PEER;
+        } else if (rung > 0) {
+            turn = Pacer.Turn.AGENT;
+        } else {
+            turn = work > 0 ? Pacer.Turn.BACKGROUND : Pacer.Turn.NOBODY;
+        }
         return work;
+    }
+
+    /** Who has the next move after the last cycle. */
+    Pacer.Turn turn() {
+        return turn;
     }
 
     /** When the next cycle is due after one that did no work, unless something happens first. */

@@ -34,7 +34,7 @@ public record Tuning(
     public static final Tuning DEFAULTS = new Tuning(
             Sequence.SPAN,
             4096,
-            256 << 10,
+            1 << 20,
             4L << 30,
             Duration.ofMillis(1),
             Duration.ofMillis(500),

@@ -129,11 +129,13 @@ public final class Router {
         return work;
     }
 
-    /** Wakes the ranks that sleep and have news. */
-    public void wakeRanks() {
+    /** Wakes the ranks that sleep and have news. Returns how many have news. */
+    public int wakeRanks() {
+        int count = toWake.size();
         for (Port port = toWake.poll(); port != null; port = toWake.poll()) {
             port.memory.wakeRank();
         }
+        return count;
     }
 
     /** Asks ranks to end the coming sleep when they write. Returns false if one already has. */
