@@ -5,7 +5,7 @@ SOURCES = find . \( -name .git -o -name target \) -prune -o -type f
 C_FILES = $(SOURCES) -name '*.[ch]' -print0
 SCRIPTS = $(SOURCES) -perm -u+x ! -name mvnw -exec grep -IlZE '^.!.*[/ ](ba)?sh$$' {} +
 
-.PHONY: help demo test simulate fuzz dist lint format clean
+.PHONY: help demo test simulate fuzz dist bench-dataplane lint format clean
 .NOTPARALLEL:
 
 help:
@@ -14,6 +14,7 @@ help:
 	@echo 'make simulate run SEEDS=10000 seeds of the simulation of the data plane, from FIRST=1'
 	@echo 'make fuzz     fuzz each decoder for SECONDS=60'
 	@echo 'make dist     build target/belay/ and its tarball, with a Java runtime inside'
+	@echo 'make bench-dataplane [ROWS=...]   measure the data plane beside Aeron, UCX, iperf3 and perftest'
 	@echo 'make lint     check the layout of Java and C, and the shell scripts'
 	@echo 'make format   lay out Java and C'
 	@echo 'make clean    remove what was built'
@@ -46,6 +47,13 @@ simulate:
 fuzz:
 	@scripts/setup jdk build
 	$(SOME_TESTS) -pl service -Dtest='*FuzzTest' -Dbelay.fuzz.seconds=$(SECONDS)
+
+bench-dataplane:
+	@scripts/setup jdk build bench
+	@$(MAVEN) -q -Dquick -DskipTests -Pbench -pl src/test -am package
+	@$(MAKE) -s -C src/test/c ../target/programs/messenger
+	@cd src/test && "$$(../../scripts/find-jdk)/bin/java" -Dbelay.dist="$(CURDIR)/target/belay" \
+		-cp "$$PWD/target/test-classes:$$(cat target/classpath)" dev.belay.system.bench.DataPlaneBench $(ROWS)
 
 lint:
 	@scripts/setup jdk lint

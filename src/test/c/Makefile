@@ -7,6 +7,9 @@ all: $(OUT)/puppet $(OUT)/tokens $(OUT)/sanitized/puppet $(OUT)/sanitized/courie
 	$(MAKE) -C ../../../examples OUT=../src/test/target/programs RPATH='$$$$ORIGIN/../../../../target/belay/lib' \
 		../src/test/target/programs/nbody
 
+# It writes and checks every word, which must not be what the benchmark measures.
+$(OUT)/messenger: CC += -ftree-vectorize -fvect-cost-model=dynamic
+
 $(OUT)/%: %.c control.h $(BELAY)/include/belay.h
 	mkdir -p $(OUT)
 	$(CC) -O2 -Wall -Wextra -Werror -o $@ $< -I$(BELAY)/include -L$(BELAY)/lib \
