@@ -232,7 +232,7 @@ public final class ChannelManager {
                 },
                 failure -> {
                     peer.connecting = false;
-                    LOG.warn("Cannot reach node {} at {}: {}", peer.node, endpoint, failure.getMessage());
+                    scheduler.log(() -> LOG.warn("Cannot reach node {} at {}: {}", peer.node, endpoint, failure.getMessage()));
                     // It is tried again when there is something new to send.
                     if (peer.channel != null && !peer.channel.extensionWindow.isEmpty()) {
                         end(peer, Link.Loss.UNREACHABLE);
@@ -252,7 +252,7 @@ public final class ChannelManager {
         if (channel == null) {
             return;
         }
-        LOG.info("Node {} {}", peer.node, loss.words());
+        scheduler.log(() -> LOG.info("Node {} {}", peer.node, loss.words()));
         peer.channel = null;
         peer.session++;
         peer.meters.count(Counter.SESSIONS_LOST);

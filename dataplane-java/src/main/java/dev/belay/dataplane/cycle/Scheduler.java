@@ -37,6 +37,11 @@ public interface Scheduler {
         });
     }
 
+    /** Runs a call to a logger, which takes a lock and may wait for whoever reads the log. */
+    default void log(Runnable line) {
+        complete(line);
+    }
+
     default void fail(CompletableFuture<?> future, String why) {
         complete(() -> future.completeExceptionally(new IOException(why)));
     }
