@@ -232,7 +232,8 @@ public final class ChannelManager {
                 },
                 failure -> {
                     peer.connecting = false;
-                    scheduler.log(() -> LOG.warn("Cannot reach node {} at {}: {}", peer.node, endpoint, failure.getMessage()));
+                    scheduler.log(() ->
+                            LOG.warn("Cannot reach node {} at {}: {}", peer.node, endpoint, failure.getMessage()));
                     // It is tried again when there is something new to send.
                     if (peer.channel != null && !peer.channel.extensionWindow.isEmpty()) {
                         end(peer, Link.Loss.UNREACHABLE);

@@ -66,7 +66,7 @@ public final class ChunkPool implements AutoCloseable {
             .mapToObj(i -> Thread.ofPlatform().name("belay-pool-" + i).daemon().unstarted(this::keep))
             .toList();
     private final Map<Use, Integer> taken = new EnumMap<>(Use.class);
-    private final Set<Arena> arenas = new LinkedHashSet<>();
+    private final Set<SlotArena> arenas = new LinkedHashSet<>();
 
     /** Slots that have pages, or have been promised them. */
     private int populated;
@@ -92,10 +92,10 @@ public final class ChunkPool implements AutoCloseable {
     }
 
     /** {@code onReady} hears of each slot that is faulted in ahead of need. It must not block. */
-    public Arena open(String name, Consumer<Slot> onReady) throws IOException {
+    public SlotArena open(String name, Consumer<Slot> onReady) throws IOException {
         // Slots may be scattered, one to a huge page, and those that are being given up keep their offsets for a
         // moment.
-        Arena arena = new Arena(this, new ArenaMemory(name, bytes(2 * limit + MIN_SLOTS)), onReady);
+        SlotArena arena = new SlotArena(this, new ArenaMemory(name, bytes(2 * limit + MIN_SLOTS)), onReady);
         synchronized (this) {
             arenas.add(arena);
         }
@@ -144,7 +144,7 @@ public final class ChunkPool implements AutoCloseable {
     }
 
     @Nullable
-    List<Slot> tryTake(Arena arena, Use use, int count) throws IOException {
+    List<Slot> tryTake(SlotArena arena, Use use, int count) throws IOException {
         List<Slot> slots = new ArrayList<>(count);
         List<Slot> givenUp = new ArrayList<>();
         Deque<Integer> toPopulate = new ArrayDeque<>();
@@ -162,7 +162,7 @@ public final class ChunkPool implements AutoCloseable {
             while (slots.size() + toPopulate.size() < count) {
                 toPopulate.add(arena.claim(1));
                 // With no spare slot to give up, a keeper is just making the one that is over the limit.
-                Optional<Arena> donor = populated < limit ? Optional.empty() : richest();
+                Optional<SlotArena> donor = populated < limit ? Optional.empty() : richest();
                 donor.ifPresentOrElse(other -> givenUp.add(other.spare.removeLast()), () -> populated++);
             }
             notifyAll();
@@ -190,7 +190,7 @@ public final class ChunkPool implements AutoCloseable {
         notifyAll();
     }
 
-    synchronized void aim(Arena arena, Arena.Aim aim, boolean close) {
+    synchronized void aim(SlotArena arena, SlotArena.Aim aim, boolean close) {
         if (!arena.closed && (close || !aim.equals(arena.aim))) {
             arena.aim = aim;
             arena.closed = close;
@@ -217,8 +217,8 @@ public final class ChunkPool implements AutoCloseable {
     }
 
     private @Nullable Runnable nextChore() {
-        Arena neediest = null;
-        for (Arena arena : arenas) {
+        SlotArena neediest = null;
+        for (SlotArena arena : arenas) {
             if (arena.surplus() > 0) {
                 List<Slot> slots = arena.removeSurplus();
                 populated -= slots.size();
@@ -235,15 +235,15 @@ public final class ChunkPool implements AutoCloseable {
         if (neediest == null || populated >= capacity()) {
             return null;
         }
-        Arena arena = neediest;
-        int count = Math.min(Arena.SLOTS_PER_HUGE_PAGE, Math.min(arena.shortfall(), capacity() - populated));
+        SlotArena arena = neediest;
+        int count = Math.min(SlotArena.SLOTS_PER_HUGE_PAGE, Math.min(arena.shortfall(), capacity() - populated));
         int first = arena.claim(count);
         arena.coming += count;
         populated += count;
         return () -> makeSpare(arena, first, count);
     }
 
-    private void makeSpare(Arena arena, int first, int count) {
+    private void makeSpare(SlotArena arena, int first, int count) {
         List<Slot> slots = List.of();
         try {
             slots = populate(arena, first, count);
@@ -255,13 +255,13 @@ public final class ChunkPool implements AutoCloseable {
             arena.spare.addAll(slots);
             if (slots.isEmpty()) {
                 IntStream.range(first, first + count).forEach(index -> unclaim(arena, index));
-                arena.aim = new Arena.Aim(0, 0, arena.aim.mostSpare());
+                arena.aim = new SlotArena.Aim(0, 0, arena.aim.mostSpare());
             }
         }
         slots.forEach(arena.onReady);
     }
 
-    private List<Slot> populate(Arena arena, int first, int count) throws IOException {
+    private List<Slot> populate(SlotArena arena, int first, int count) throws IOException {
         List<Slot> slots = new ArrayList<>();
         try {
             MemorySegment memory = arena.memory.populate(bytes(first), bytes(count));
@@ -278,7 +278,7 @@ public final class ChunkPool implements AutoCloseable {
 
     /** Gives up neighbours in one arena. Half of a huge page may not be freed alone, so a free other half goes again. */
     private void discard(List<Slot> slots) {
-        Arena arena = slots.getFirst().arena();
+        SlotArena arena = slots.getFirst().arena();
         slots.forEach(slot -> slot.region().close());
         BitSet range = new BitSet();
         synchronized (this) {
@@ -299,13 +299,13 @@ public final class ChunkPool implements AutoCloseable {
         }
     }
 
-    private void unclaim(Arena arena, int index) {
+    private void unclaim(SlotArena arena, int index) {
         arena.occupied.clear(index);
         populated--;
         notifyAll();
     }
 
-    private void charge(Arena arena, Use use, int slots) {
+    private void charge(SlotArena arena, Use use, int slots) {
         taken.merge(use, slots, Integer::sum);
         arena.taken += slots;
         highWater = Math.max(highWater, takenInAll());
@@ -319,10 +319,10 @@ public final class ChunkPool implements AutoCloseable {
         return sum;
     }
 
-    private Optional<Arena> richest() {
+    private Optional<SlotArena> richest() {
         return arenas.stream()
                 .filter(arena -> !arena.spare.isEmpty())
-                .max(Comparator.comparingDouble(Arena::readiness));
+                .max(Comparator.comparingDouble(SlotArena::readiness));
     }
 
     private synchronized Slot hand(Slot slot, Use use) {

@@ -6,7 +6,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** Room for one chunk. It goes back to its arena when the last holder releases it. */
 public final class Slot {
-    private final Arena arena;
+    private final SlotArena arena;
     private final int index;
     private final Region region;
     final AtomicInteger holders = new AtomicInteger();
@@ -14,13 +14,13 @@ public final class Slot {
     /** Guarded by the pool. */
     ChunkPool.Use use = ChunkPool.Use.CAPTURE;
 
-    Slot(Arena arena, int index, Region region) {
+    Slot(SlotArena arena, int index, Region region) {
         this.arena = arena;
         this.index = index;
         this.region = region;
     }
 
-    public Arena arena() {
+    public SlotArena arena() {
         return arena;
     }
 

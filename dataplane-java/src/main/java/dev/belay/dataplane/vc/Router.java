@@ -123,7 +123,8 @@ public final class Router {
         }
         while (!lingering.isEmpty() && now >= lingering.getFirst().lingerUntil) {
             Port port = lingering.removeFirst();
-            scheduler.log(() -> LOG.info("Rank {} has left, and some of its last messages found no receiver", port.rank));
+            scheduler.log(
+                    () -> LOG.info("Rank {} has left, and some of its last messages found no receiver", port.rank));
             port.abort();
         }
         return work;

@@ -70,7 +70,8 @@ abstract sealed class Vc extends FrameSource permits OutboundVc, InboundVc {
     }
 
     final void abortForRead(@Nullable String why) {
-        port.router.scheduler.log(() -> LOG.warn("Large messages between ranks {} and {} cannot be moved: {}", port.rank, peer, why));
+        port.router.scheduler.log(
+                () -> LOG.warn("Large messages between ranks {} and {} cannot be moved: {}", port.rank, peer, why));
         abort(VcError.READ_FAILED);
     }
 

@@ -56,7 +56,7 @@ class ChunkPoolTest {
 
     @Test
     void everyUseKeepsItsReserveWhenAnotherHasTakenAllItCan() throws IOException {
-        Arena arena = pool.open("test", _ -> {});
+        SlotArena arena = pool.open("test", _ -> {});
         assertThat(arena.tryTake(Use.CAPTURE, pool.capacity() + 1)).isNull();
         assertThat(arena.tryTake(Use.CAPTURE, pool.capacity())).hasSize(pool.capacity());
         assertThat(arena.tryTake(Use.CAPTURE, 1)).isNull();
@@ -70,8 +70,8 @@ class ChunkPoolTest {
     @Test
     void slotsAreReadyBeforeTheyAreNeededAndComeInOrder() throws IOException {
         List<Slot> ready = new CopyOnWriteArrayList<>();
-        Arena arena = pool.open("test", ready::add);
-        arena.aim(new Arena.Aim(8, 0, 8));
+        SlotArena arena = pool.open("test", ready::add);
+        arena.aim(new SlotArena.Aim(8, 0, 8));
         await().until(() -> ready.size() == 8);
 
         List<Slot> taken = arena.tryTake(Use.CAPTURE, 8);
@@ -83,8 +83,8 @@ class ChunkPoolTest {
 
     @Test
     void anotherArenaGetsTheQuotaOfSpareSlotsAndNeverTheirPages() throws IOException {
-        Arena first = pool.open("first", _ -> {});
-        first.aim(new Arena.Aim(0, 0, SLOTS));
+        SlotArena first = pool.open("first", _ -> {});
+        first.aim(new SlotArena.Aim(0, 0, SLOTS));
         List<Slot> written = first.tryTake(Use.CAPTURE, pool.capacity());
         written.forEach(slot -> slot.memory().fill((byte) 7));
         written.forEach(Slot::release);
@@ -99,8 +99,8 @@ class ChunkPoolTest {
 
     @Test
     void aHeldSlotOutlivesItsArenaAndThenEverythingIsGivenBack() throws IOException {
-        Arena arena = pool.open("test", _ -> {});
-        arena.aim(new Arena.Aim(4, 0, 4));
+        SlotArena arena = pool.open("test", _ -> {});
+        arena.aim(new SlotArena.Aim(4, 0, 4));
         Slot slot = arena.tryTake(Use.REPLICA, 1).getFirst().retain();
         slot.memory().set(ValueLayout.JAVA_LONG, 0, 42);
         arena.close();
@@ -118,14 +118,14 @@ class ChunkPoolTest {
     @Test
     void manyRanksOnANodeWithAHugePoolDoNotExhaustItsAddressSpace() throws IOException {
         try (ChunkPool huge = ChunkPool.start(ChunkPool.MAX_BYTES, this::register)) {
-            List<Arena> arenas = new ArrayList<>();
+            List<SlotArena> arenas = new ArrayList<>();
             while (arenas.size() < 64) {
                 arenas.add(huge.open("rank", _ -> {}));
                 assertThat(arenas.getLast().tryTake(Use.CAPTURE, 1))
                         .singleElement()
                         .satisfies(Slot::release);
             }
-            arenas.forEach(Arena::close);
+            arenas.forEach(SlotArena::close);
             await().until(() -> registered.get() == 0);
         }
     }
@@ -133,7 +133,7 @@ class ChunkPoolTest {
     @Test
     void aTakeThatFailsPartWayKeepsNothing() throws IOException {
         refuseRegistration = true;
-        Arena arena = pool.open("test", _ -> {});
+        SlotArena arena = pool.open("test", _ -> {});
 
         assertThatThrownBy(() -> arena.tryTake(Use.CAPTURE, 5)).hasMessageContaining("locked memory");
 

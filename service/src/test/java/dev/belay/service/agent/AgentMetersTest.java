@@ -12,6 +12,7 @@ import dev.belay.dataplane.fabric.Region;
 import dev.belay.dataplane.pool.ChunkPool;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -27,7 +28,7 @@ class AgentMetersTest {
         try (DataPlane plane = DataPlane.start(SOCKETS, Tuning.DEFAULTS, _ -> null);
                 DataPlane other = DataPlane.start(SOCKETS, Tuning.DEFAULTS, _ -> null);
                 ChunkPool pool = ChunkPool.start(ChunkPool.MIN_BYTES, plane::register);
-                Region into = plane.register(java.lang.foreign.Arena.global().allocate(8))) {
+                Region into = plane.register(Arena.global().allocate(8))) {
             AgentMeters meters = new AgentMeters(plane, pool);
             meters.bindTo(registry);
             int alone = registry.getMeters().size();

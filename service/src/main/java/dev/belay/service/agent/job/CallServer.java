@@ -1,6 +1,6 @@
 package dev.belay.service.agent.job;
 
-import dev.belay.dataplane.pool.Arena;
+import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.agent.rank.Call;
 import dev.belay.service.agent.rank.ControlPage;
 import dev.belay.service.agent.rank.RankConnection;
@@ -112,7 +112,7 @@ final class CallServer implements RankConnection.Listener {
 
     private @Nullable Result admit() throws IOException, InterruptedException {
         ControlPage control;
-        Arena arena;
+        SlotArena arena;
         synchronized (job) {
             // A rank that is already running loses nothing by waiting.
             boolean running = session.ticket != null;

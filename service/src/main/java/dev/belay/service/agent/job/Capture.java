@@ -1,9 +1,9 @@
 package dev.belay.service.agent.job;
 
-import dev.belay.dataplane.pool.Arena;
 import dev.belay.dataplane.pool.ChunkPool;
 import dev.belay.dataplane.pool.CopyGate;
 import dev.belay.dataplane.pool.Slot;
+import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.dataplane.vc.Tally;
 import dev.belay.service.agent.tier.ImageWriter;
 import dev.belay.service.checkpoint.CutId;
@@ -37,7 +37,7 @@ final class Capture {
     private final Session session;
     private final LocalJob job;
     private final Membership member;
-    private final Arena arena;
+    private final SlotArena arena;
     private final RegionLayout layout;
     private final long step;
     private final Duration timeout;

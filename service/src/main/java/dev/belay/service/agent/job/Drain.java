@@ -1,8 +1,8 @@
 package dev.belay.service.agent.job;
 
-import dev.belay.dataplane.pool.Arena;
 import dev.belay.dataplane.pool.ChunkPool;
 import dev.belay.dataplane.pool.Slot;
+import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.agent.rank.Move;
 import dev.belay.service.agent.rank.RankConnection;
 import dev.belay.service.agent.tier.ImageWriter;
@@ -24,7 +24,7 @@ final class Drain {
 
     private final Tiers tiers;
     private final RankConnection connection;
-    private final Arena arena;
+    private final SlotArena arena;
     private final RegionLayout layout;
 
     /** Open once the rank has been sent its last copy, or is let go. No copy may follow its result. */
@@ -32,7 +32,7 @@ final class Drain {
 
     private final AtomicInteger written = new AtomicInteger();
 
-    Drain(Tiers tiers, RankConnection connection, Arena arena, RegionLayout layout) {
+    Drain(Tiers tiers, RankConnection connection, SlotArena arena, RegionLayout layout) {
         this.tiers = tiers;
         this.connection = connection;
         this.arena = arena;

@@ -1,6 +1,6 @@
 package dev.belay.service.agent.job;
 
-import dev.belay.dataplane.pool.Arena;
+import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.agent.rank.ControlPage;
 import dev.belay.service.agent.rank.Hello;
 import dev.belay.service.agent.rank.RankConnection;
@@ -42,7 +42,7 @@ final class Session {
     private @Nullable Run run;
     private @Nullable Membership member;
     private @Nullable ControlPage control;
-    private @Nullable Arena arena;
+    private @Nullable SlotArena arena;
     private @Nullable Phase end;
 
     Session(LocalJob job, Hello hello, RankConnection connection) {
@@ -64,7 +64,7 @@ final class Session {
         return Objects.requireNonNull(member);
     }
 
-    Arena arena() {
+    SlotArena arena() {
         return Objects.requireNonNull(arena);
     }
 
@@ -177,7 +177,7 @@ final class Session {
         }
         // A restore comes first: it needs the cores, and the rank may be about to learn its sizes from it.
         boolean restoreAhead = !member.started && run().restore() instanceof RestorePlan.From;
-        Arena.Aim aim = slots.aim(restoreAhead, member.hasUnsettledCut());
+        SlotArena.Aim aim = slots.aim(restoreAhead, member.hasUnsettledCut());
         arena.aim(aim);
         return aim.leastSpare();
     }

@@ -1,7 +1,7 @@
 package dev.belay.service.agent.job;
 
-import dev.belay.dataplane.pool.Arena;
 import dev.belay.dataplane.pool.ChunkPool;
+import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.agent.tier.ImageWriter;
 
 /**
@@ -26,10 +26,10 @@ final class SlotForecast {
         hurried |= beforeLastWasSafe;
     }
 
-    Arena.Aim aim(boolean restoreAhead, boolean unsettled) {
+    SlotArena.Aim aim(boolean restoreAhead, boolean unsettled) {
         int set = need <= pool.capacity() ? need : pool.reserve();
         return restoreAhead
-                ? new Arena.Aim(0, 0, 2 * set)
-                : new Arena.Aim(hurried || !unsettled ? set : 0, 2 * set, 2 * set);
+                ? new SlotArena.Aim(0, 0, 2 * set)
+                : new SlotArena.Aim(hurried || !unsettled ? set : 0, 2 * set, 2 * set);
     }
 }

@@ -1,8 +1,8 @@
 package dev.belay.service.agent.rank;
 
-import dev.belay.dataplane.pool.Arena;
 import dev.belay.dataplane.pool.ChunkPool;
 import dev.belay.dataplane.pool.Slot;
+import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.dataplane.sys.UnixConnection;
 import dev.belay.service.checkpoint.Fields;
 import dev.belay.service.cluster.RankReport;
@@ -94,7 +94,7 @@ public final class RankConnection implements AutoCloseable {
         }
     }
 
-    public void welcome(RankReport.Claim claim, ControlPage control, Arena arena) throws IOException {
+    public void welcome(RankReport.Claim claim, ControlPage control, SlotArena arena) throws IOException {
         ByteBuffer body = RankFrames.body(8).putInt(claim.rank()).putInt(claim.ranks());
         write(RankFrames.WELCOME, body, control.descriptor(), arena.descriptor());
     }
@@ -119,7 +119,7 @@ public final class RankConnection implements AutoCloseable {
     }
 
     /** Has the rank copy out of an arena. The slots are the rank's until the result completes, either way. */
-    public CompletableFuture<@Nullable Void> copyIn(Arena arena, List<Move> moves) {
+    public CompletableFuture<@Nullable Void> copyIn(SlotArena arena, List<Move> moves) {
         return copy(RankFrames.COPY_IN, moves, arena.descriptor());
     }
 

@@ -1,9 +1,9 @@
 package dev.belay.service.agent.tier;
 
 import dev.belay.dataplane.ChunkKey;
-import dev.belay.dataplane.pool.Arena;
 import dev.belay.dataplane.pool.ChunkPool;
 import dev.belay.dataplane.pool.Slot;
+import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.checkpoint.ChunkRef;
 import dev.belay.service.cluster.Tier;
 import java.io.IOException;
@@ -18,7 +18,7 @@ public final class JobMemory implements AutoCloseable {
     private final Tiers tiers;
     private final String job;
     private final long jobKey;
-    private final Arena arena;
+    private final SlotArena arena;
 
     public JobMemory(Tiers tiers, String job) throws IOException {
         this.tiers = tiers;
@@ -27,7 +27,7 @@ public final class JobMemory implements AutoCloseable {
                 UUID.nameUUIDFromBytes(job.getBytes(StandardCharsets.UTF_8)).getMostSignificantBits();
         this.arena = tiers.pool().open("belay-" + job, _ -> {});
         // The slots of one epoch's replicas serve the next.
-        arena.aim(new Arena.Aim(0, 0, Integer.MAX_VALUE));
+        arena.aim(new SlotArena.Aim(0, 0, Integer.MAX_VALUE));
     }
 
     public Tiers tiers() {
@@ -38,7 +38,7 @@ public final class JobMemory implements AutoCloseable {
         return job;
     }
 
-    Arena arena() {
+    SlotArena arena() {
         return arena;
     }
 

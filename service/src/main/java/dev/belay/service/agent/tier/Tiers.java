@@ -1,9 +1,9 @@
 package dev.belay.service.agent.tier;
 
 import dev.belay.dataplane.DataPlane;
-import dev.belay.dataplane.pool.Arena;
 import dev.belay.dataplane.pool.ChunkPool;
 import dev.belay.dataplane.pool.Slot;
+import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.store.DirectoryStore;
 import java.io.IOException;
 import java.time.Duration;
@@ -22,7 +22,7 @@ public record Tiers(
         Workers workers) {
 
     /** Takes slots, evicting durable images if that is what it needs. Null if there is still no room. */
-    public @Nullable List<Slot> tryTake(Arena arena, ChunkPool.Use use, int count) throws IOException {
+    public @Nullable List<Slot> tryTake(SlotArena arena, ChunkPool.Use use, int count) throws IOException {
         while (count <= pool.capacity()) {
             List<Slot> slots = arena.tryTake(use, count);
             if (slots != null || !held.evict(_ -> true)) {
@@ -33,7 +33,7 @@ public record Tiers(
     }
 
     /** Takes slots for bytes that only pass through. Others soon give theirs back, so it waits instead of evicting. */
-    public List<Slot> take(Arena arena, ChunkPool.Use use, int count, Duration patience)
+    public List<Slot> take(SlotArena arena, ChunkPool.Use use, int count, Duration patience)
             throws IOException, InterruptedException {
         long deadline = System.nanoTime() + patience.toNanos();
         for (long left = patience.toNanos(); left > 0; left = deadline - System.nanoTime()) {

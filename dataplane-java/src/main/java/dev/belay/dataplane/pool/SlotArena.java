@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * One sparse memory file whose slots are faulted in as they are needed. A mapping cannot be revoked, so an arena's
  * pages never go to another: the pool recycles its quota, not its pages.
  */
-public final class Arena implements AutoCloseable {
+public final class SlotArena implements AutoCloseable {
     static final int SLOTS_PER_HUGE_PAGE = 2;
 
     final ChunkPool pool;
@@ -39,7 +39,7 @@ public final class Arena implements AutoCloseable {
         public static final Aim NOTHING = new Aim(0, 0, 0);
     }
 
-    Arena(ChunkPool pool, ArenaMemory memory, Consumer<Slot> onReady) {
+    SlotArena(ChunkPool pool, ArenaMemory memory, Consumer<Slot> onReady) {
         this.pool = pool;
         this.memory = memory;
         this.onReady = onReady;
