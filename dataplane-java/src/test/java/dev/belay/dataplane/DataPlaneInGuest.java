@@ -16,8 +16,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.IntConsumer;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
@@ -33,8 +36,9 @@ public class DataPlaneInGuest {
     private static final int[] SIZES = {0, 1, 64, 5000, 9, 15_000, 3, RING / 4 + 1, 200, 12_000};
     private static final ChunkKey LARGE = new ChunkKey(1, 0, 0);
 
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final List<NativeRank> ranks = new ArrayList<>();
     private Cluster cluster;
-    private long jobs;
     private int chunks;
 
     /** On the host, before the boot. */
@@ -50,6 +54,9 @@ public class DataPlaneInGuest {
     @AfterEach
     void stop() throws Exception {
         shell("for end in 0 1 2 3; do tc qdisc replace dev veth$end root noqueue; done");
+        // After a failure, ranks may still be in calls, and their memory must outlast those.
+        ranks.forEach(rank -> rank.port.close());
+        threads.close();
         cluster.close();
         assertThat(cluster.loans).hasValue(0);
     }
@@ -57,9 +64,9 @@ public class DataPlaneInGuest {
     @Test
     void messagesAndPullsComeThroughLossReorderingAndDuplication() throws Exception {
         impair("loss 10% duplicate 5% delay 2ms reorder 75%");
-        List<CompletableFuture<Void>> work = new ArrayList<>(List.of(stream(0, 400), stream(1, 400)));
-        for (int i = 0; i < 8; i++) {
-            work.add(pull(i == 0 ? MIB : 100_001));
+        List<Runnable> work = new ArrayList<>(List.of(stream(0, 400), stream(1, 400), pull(MIB)));
+        for (int i = 0; i < 7; i++) {
+            work.add(pull(100_001));
         }
         finish(work);
 
@@ -81,26 +88,36 @@ public class DataPlaneInGuest {
 
     @Test
     void aRailThatIsCutInMidTransferLosesNothingAndIsTakenBack() throws Exception {
-        finish(List.of(stream(0, 10), pull(2 * MIB)));
-        long before = count(0, Counter.READ_BYTES);
-        // Too slow for a read to end on it, so the cut finds some in flight. Its ports stay up: no agent is told.
-        shell("tc qdisc replace dev veth1 root netem rate 400kbit");
-        List<CompletableFuture<Void>> work = List.of(stream(0, 100), stream(1, 100), pull(8 * MIB));
-        await().until(() -> count(0, Counter.READ_BYTES) >= before + MIB);
-        shell("for end in 0 1; do tc qdisc replace dev veth$end root netem loss 100%; done");
-        assertThat(work.getLast()).isNotDone();
-        finish(work);
-        assertThat(count(0, Counter.READ_FAILURES)).isPositive();
-        assertThat(count(0, Counter.RAILS_DROPPED)).isPositive();
-        assertThat(liveRails()).isOne();
+        AtomicBoolean enough = new AtomicBoolean();
+        List<CompletableFuture<Void>> traffic = Stream.of(stream(0, 20), stream(1, 20), pull(2 * MIB), pull(2 * MIB))
+                .map(work -> CompletableFuture.runAsync(
+                        () -> {
+                            while (!enough.get()) {
+                                work.run();
+                            }
+                        },
+                        threads))
+                .toList();
+        ConditionFactory meanwhile = await().failFast(() -> traffic.forEach(work -> work.getNow(null)));
+        try {
+            meanwhile.until(() -> count(0, Counter.READS) > 4 && liveRails() == 2);
+            long failures = count(0, Counter.READ_FAILURES);
+            long dropped = count(0, Counter.RAILS_DROPPED);
+            // The ports stay up, so no agent is told.
+            shell("for end in 0 1; do tc qdisc replace dev veth$end root netem loss 100%; done");
+            meanwhile.until(() -> count(0, Counter.READ_FAILURES) > failures && liveRails() == 1);
+            assertThat(count(0, Counter.RAILS_DROPPED)).isGreaterThan(dropped);
+            long reads = count(0, Counter.READS);
+            meanwhile.until(() -> count(0, Counter.READS) > reads + 4);
 
-        long restored = count(0, Counter.RAILS_RESTORED);
-        shell("for end in 0 1; do tc qdisc replace dev veth$end root noqueue; done");
-        await().until(() -> {
-            finish(List.of(stream(0, 3)));
-            return liveRails() == 2;
-        });
-        assertThat(count(0, Counter.RAILS_RESTORED)).isGreaterThan(restored);
+            long restored = count(0, Counter.RAILS_RESTORED);
+            shell("for end in 0 1; do tc qdisc replace dev veth$end root noqueue; done");
+            meanwhile.until(() -> count(0, Counter.RAILS_RESTORED) > restored && liveRails() == 2);
+        } finally {
+            enough.set(true);
+        }
+        traffic.forEach(CompletableFuture::join);
+
         // Now the other rail goes, so only the one that came back can carry this.
         shell("for end in 2 3; do tc qdisc replace dev veth$end root netem loss 100%; done");
         finish(List.of(stream(0, 20), stream(1, 20), pull(2 * MIB)));
@@ -169,22 +186,16 @@ public class DataPlaneInGuest {
     }
 
     /** Small and large messages from one rank to the other, each checked. */
-    private CompletableFuture<Void> stream(int from, int messages) throws IOException {
+    private Runnable stream(int from, int messages) throws IOException {
         // A job of its own, since a rank takes calls from one thread at a time.
-        NativeRank[] job = cluster.job(++jobs, from, 1 - from);
-        return CompletableFuture.allOf(
-                each(
-                        messages,
-                        i -> assertThat(job[0].send(1, message(i)))
-                                .as(job[0]::reason)
-                                .isZero()),
-                each(messages, i -> job[1].expect(0, message(i))));
-    }
-
-    private static CompletableFuture<Void> each(int count, IntConsumer action) {
-        return CompletableFuture.runAsync(
-                () -> IntStream.range(0, count).forEach(action),
-                Thread.ofPlatform().daemon()::start);
+        NativeRank[] job = cluster.job(ranks.size() + 1, from, 1 - from);
+        ranks.addAll(List.of(job));
+        Runnable send = () -> IntStream.range(0, messages)
+                .forEach(i -> assertThat(job[0].send(1, message(i)))
+                        .as(job[0]::reason)
+                        .isZero());
+        Runnable receive = () -> IntStream.range(0, messages).forEach(i -> job[1].expect(0, message(i)));
+        return () -> finish(List.of(receive, send));
     }
 
     private static byte[] message(int number) {
@@ -192,19 +203,23 @@ public class DataPlaneInGuest {
     }
 
     /** Node 0 pulls a new chunk from node 1, and checks it. */
-    private CompletableFuture<Void> pull(int length) throws IOException {
+    private Runnable pull(int length) throws IOException {
         ChunkKey key = new ChunkKey(2, ++chunks, 0);
         Region source = cluster.node(1).register(Arena.ofAuto().allocateFrom(JAVA_BYTE, Payloads.of(chunks, length)));
         Region slot = cluster.node(0).register(Arena.ofAuto().allocate(length));
         cluster.chunks.put(key, source);
-        return cluster.node(0)
-                .pull("n1", key, slot, length)
-                .thenRun(() ->
-                        assertThat(slot.memory().mismatch(source.memory())).isEqualTo(-1));
+        return () -> {
+            slot.memory().fill((byte) 0);
+            cluster.node(0).pull("n1", key, slot, length).join();
+            assertThat(slot.memory().mismatch(source.memory())).isEqualTo(-1);
+        };
     }
 
-    private static void finish(List<CompletableFuture<Void>> work) {
-        work.forEach(CompletableFuture::join);
+    private void finish(List<Runnable> work) {
+        work.stream()
+                .map(each -> CompletableFuture.runAsync(each, threads))
+                .toList()
+                .forEach(CompletableFuture::join);
     }
 
     private void assertNothingFailed() {

@@ -3,7 +3,10 @@ package dev.belay.dataplane.testing;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.launcher.TestExecutionListener;
+import org.junit.platform.launcher.TestIdentifier;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
@@ -20,7 +23,14 @@ public final class GuestTests {
                         .toList())
                 .build();
         var listener = new SummaryGeneratingListener();
-        LauncherFactory.create().execute(request, listener);
+        LauncherFactory.create().execute(request, listener, new TestExecutionListener() {
+            // As it happens, in case that the JVM does not live to print the summary.
+            @Override
+            public void executionFinished(TestIdentifier test, TestExecutionResult result) {
+                System.out.println(test.getDisplayName() + " " + result.getStatus()
+                        + result.getThrowable().map(cause -> ": " + cause).orElse(""));
+            }
+        });
 
         TestExecutionSummary summary = listener.getSummary();
         var out = new PrintWriter(System.out, true, StandardCharsets.UTF_8);
