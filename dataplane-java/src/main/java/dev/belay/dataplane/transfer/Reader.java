@@ -29,8 +29,14 @@ public final class Reader {
 
     private static final int PIECE_BYTES = 1 << 20;
 
-    /** Beyond one try for each rail, how often a piece is read again. */
+    /** A read that has failed is tried a quarter as long, down to this: on a lossy path only short ones get through. */
+    private static final int SHORTEST_READ = 16 << 10;
+
+    /** Beyond one try for each rail, how often a piece is read again while no read from its peer succeeds. */
     private static final int RETRIES = 2;
+
+    /** How often in a row a piece may fail while others succeed. A failed read takes those behind it along. */
+    private static final int MOST_FAILURES = 64;
 
     private final Fabric fabric;
     private final Long2ObjectHashMap<Piece> inFlight = new Long2ObjectHashMap<>();
@@ -79,8 +85,12 @@ public final class Reader {
         Meters meters = job.channel.meters();
         if (status == ReadStatus.OK) {
             meters.count(Counter.READS);
-            meters.count(Counter.READ_BYTES, piece.length);
-            job.endPiece();
+            meters.count(Counter.READ_BYTES, piece.nextRead());
+            if (piece.advance()) {
+                job.endPiece();
+            } else {
+                queue(job.channel).addFirst(piece);
+            }
             return;
         }
         meters.count(Counter.READ_FAILURES);
@@ -88,12 +98,12 @@ public final class Reader {
         if (path != null && status == ReadStatus.UNREACHABLE) {
             job.channel.dropRail(piece.rail);
         }
-        piece.failedRails |= 1 << piece.rail;
+        piece.failed(requireNonNull(meters.counters().get(Counter.READS)));
         if (path == null) {
             job.failure = "contact was lost during the read";
         } else if (status == ReadStatus.REFUSED) {
             job.failure = "it refused to let the memory be read";
-        } else if (++piece.failures >= path.rails() + RETRIES) {
+        } else if (piece.strikes >= path.rails() + RETRIES || piece.failures >= MOST_FAILURES) {
             job.failure = "reading from it failed " + piece.failures + " times, on every rail";
             // Those behind it would each take as long to learn the same.
             queue(job.channel).forEach(other -> other.job.failure = job.failure);
@@ -129,7 +139,8 @@ public final class Reader {
             lastRail = rail;
             long source = job.offer.address() + piece.at;
             long target = job.offset + piece.at;
-            if (fabric.read(path, rail, source, job.offer.key(rail), job.destination, target, piece.length, tokens)) {
+            if (fabric.read(
+                    path, rail, source, job.offer.key(rail), job.destination, target, piece.nextRead(), tokens)) {
                 piece.rail = rail;
                 inFlight.put(tokens++, piece);
                 return true;
@@ -179,16 +190,44 @@ public final class Reader {
 
     private static final class Piece {
         final Job job;
-        final long at;
-        final int length;
+        long at;
+        int length;
+        int longestRead = PIECE_BYTES;
         int rail;
         int failedRails;
+
+        /** Since this piece last got further, and since any read from its peer did. */
         int failures;
+
+        int strikes;
+        long peerReads = -1;
 
         Piece(Job job, long at, int length) {
             this.job = job;
             this.at = at;
             this.length = length;
+        }
+
+        int nextRead() {
+            return Math.min(length, longestRead);
+        }
+
+        /** Returns whether that was its last read. */
+        boolean advance() {
+            int read = nextRead();
+            at += read;
+            length -= read;
+            failures = 0;
+            failedRails = 0;
+            return length == 0;
+        }
+
+        void failed(long readsFromPeer) {
+            strikes = readsFromPeer == peerReads ? strikes + 1 : 1;
+            peerReads = readsFromPeer;
+            failures++;
+            failedRails |= 1 << rail;
+            longestRead = Math.max(SHORTEST_READ, nextRead() / 4);
         }
     }
 }
