@@ -105,7 +105,7 @@ final class Puller {
         } else {
             pull.reading = true;
             pull.node.unlink();
-            reader.read(pull.channel, offer, pull.into, 0, failure -> end(pull, failure));
+            reader.read(pull.channel, offer, pull.into, 0, Reader.Patience.CHUNK, failure -> end(pull, failure));
         }
     }
 

@@ -4,6 +4,7 @@ import static dev.belay.dataplane.testing.Guest.shell;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.belay.dataplane.fabric.FabricConfig;
 import dev.belay.dataplane.fabric.Region;
@@ -29,7 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** Whole data planes and ranks on Soft-RoCE, on two rails that misbehave. {@code VerbsFabricTest} runs it. */
-@Timeout(value = 240, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+@Timeout(value = 600, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 public class DataPlaneInGuest {
     private static final int MIB = 1 << 20;
     private static final int RING = Tuning.DEFAULTS.ringBytes();

@@ -24,6 +24,20 @@ public final class Reader {
         void onEnd(@Nullable String failure);
     }
 
+    /** Beyond one try for each rail, how often a piece is read again while no read from its peer succeeds. */
+    public enum Patience {
+        /** A chunk can be had from another tier. */
+        CHUNK(2),
+        /** A message cannot, and its loss rolls the job back. */
+        MESSAGE(10);
+
+        private final int retries;
+
+        Patience(int retries) {
+            this.retries = retries;
+        }
+    }
+
     /** Pieces that one offer has at a time, so that a huge one neither floods the queue nor starves the others. */
     public static final int PIECES_PER_OFFER = 8;
 
@@ -31,9 +45,6 @@ public final class Reader {
 
     /** A read that has failed is tried a quarter as long, down to this: on a lossy path only short ones get through. */
     private static final int SHORTEST_READ = 16 << 10;
-
-    /** Beyond one try for each rail, how often a piece is read again while no read from its peer succeeds. */
-    private static final int RETRIES = 2;
 
     /** How often in a row a piece may fail while others succeed. A failed read takes those behind it along. */
     private static final int MOST_FAILURES = 64;
@@ -53,8 +64,9 @@ public final class Reader {
     }
 
     /** The offer's length must be positive, and fit the destination. */
-    public void read(Channel channel, Offer offer, Region destination, long offset, Outcome outcome) {
-        Job job = new Job(channel, offer, destination, offset, outcome);
+    public void read(
+            Channel channel, Offer offer, Region destination, long offset, Patience patience, Outcome outcome) {
+        Job job = new Job(channel, offer, destination, offset, patience, outcome);
         while (job.pieces < PIECES_PER_OFFER && job.assigned < offer.length()) {
             job.addPiece();
         }
@@ -103,10 +115,14 @@ public final class Reader {
             job.failure = "contact was lost during the read";
         } else if (status == ReadStatus.REFUSED) {
             job.failure = "it refused to let the memory be read";
-        } else if (piece.strikes >= path.rails() + RETRIES || piece.failures >= MOST_FAILURES) {
+        } else if (piece.strikes >= path.rails() + job.patience.retries || piece.failures >= MOST_FAILURES) {
             job.failure = "reading from it failed " + piece.failures + " times, on every rail";
             // Those behind it would each take as long to learn the same.
-            queue(job.channel).forEach(other -> other.job.failure = job.failure);
+            for (Piece other : queue(job.channel)) {
+                if (other.job.patience.retries <= job.patience.retries) {
+                    other.job.failure = job.failure;
+                }
+            }
         }
         queue(job.channel).addFirst(piece);
     }
@@ -154,6 +170,7 @@ public final class Reader {
         final Offer offer;
         final Region destination;
         final long offset;
+        final Patience patience;
         final Outcome outcome;
         long assigned;
         int pieces;
@@ -161,7 +178,8 @@ public final class Reader {
         @Nullable
         String failure;
 
-        Job(Channel channel, Offer offer, Region destination, long offset, Outcome outcome) {
+        Job(Channel channel, Offer offer, Region destination, long offset, Patience patience, Outcome outcome) {
+            this.patience = patience;
             this.channel = channel;
             this.offer = offer;
             this.destination = destination;

@@ -9,6 +9,7 @@ import dev.belay.dataplane.channel.FrameWriter;
 import dev.belay.dataplane.fabric.Region;
 import dev.belay.dataplane.stats.Counter;
 import dev.belay.dataplane.transfer.Offer;
+import dev.belay.dataplane.transfer.Reader;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -215,7 +216,8 @@ final class InboundVc extends Vc {
         long end = start + offer.length();
         Consumer<IOException> onFailure = failure -> onRead(end, String.valueOf(failure.getMessage()));
         Consumer<Region> read = link instanceof Channel channel
-                ? region -> port.router.reader.read(channel, offer, region, at, failure -> onRead(end, failure))
+                ? region -> port.router.reader.read(
+                        channel, offer, region, at, Reader.Patience.MESSAGE, failure -> onRead(end, failure))
                 : region -> copyLane(region.memory().asSlice(at, offer.length()), at, end, onFailure);
         lane.cover(Lane.offset(end), read, onFailure);
         return true;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.belay.dataplane.DataPlaneInGuest;
 import dev.belay.dataplane.testing.Guest;
 import dev.belay.dataplane.testing.SanitizedShim;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
 class VerbsFabricTest {
@@ -13,6 +14,6 @@ class VerbsFabricTest {
         DataPlaneInGuest.prepare();
         String[] command = SanitizedShim.command(
                 VerbsInGuest.class.getName(), SocketsInGuest.class.getName(), DataPlaneInGuest.class.getName());
-        assertThat(new Guest().run(command)).contains("tests passed");
+        assertThat(new Guest().timeout(Duration.ofMinutes(20)).run(command)).contains("tests passed");
     }
 }
