@@ -4,7 +4,6 @@ import static dev.belay.dataplane.testing.Guest.shell;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.belay.dataplane.fabric.FabricConfig;
 import dev.belay.dataplane.fabric.Region;
@@ -20,8 +19,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
@@ -90,11 +89,14 @@ public class DataPlaneInGuest {
     @Test
     void aRailThatIsCutInMidTransferLosesNothingAndIsTakenBack() throws Exception {
         AtomicBoolean enough = new AtomicBoolean();
-        List<CompletableFuture<Void>> traffic = Stream.of(stream(0, 20), stream(1, 20), pull(2 * MIB), pull(2 * MIB))
-                .map(work -> CompletableFuture.runAsync(
+        List<Runnable> kinds = List.of(stream(0, 20), stream(1, 20), pull(2 * MIB), pull(2 * MIB));
+        AtomicIntegerArray rounds = new AtomicIntegerArray(kinds.size());
+        List<CompletableFuture<Void>> traffic = IntStream.range(0, kinds.size())
+                .mapToObj(kind -> CompletableFuture.runAsync(
                         () -> {
                             while (!enough.get()) {
-                                work.run();
+                                kinds.get(kind).run();
+                                rounds.incrementAndGet(kind);
                             }
                         },
                         threads))
@@ -102,18 +104,23 @@ public class DataPlaneInGuest {
         ConditionFactory meanwhile = await().failFast(() -> traffic.forEach(work -> work.getNow(null)));
         try {
             meanwhile.until(() -> count(0, Counter.READS) > 4 && liveRails() == 2);
-            long failures = count(0, Counter.READ_FAILURES);
-            long dropped = count(0, Counter.RAILS_DROPPED);
-            // The ports stay up, so no agent is told.
-            shell("for end in 0 1; do tc qdisc replace dev veth$end root netem loss 100%; done");
-            meanwhile.until(() -> count(0, Counter.READ_FAILURES) > failures && liveRails() == 1);
-            assertThat(count(0, Counter.RAILS_DROPPED)).isGreaterThan(dropped);
-            long reads = count(0, Counter.READS);
-            meanwhile.until(() -> count(0, Counter.READS) > reads + 4);
+            // A cut may fall between reads, and a rail that was dropped gets no more. So cut until one is struck.
+            for (boolean struck = false; !struck; ) {
+                long failures = count(0, Counter.READ_FAILURES);
+                long dropped = count(0, Counter.RAILS_DROPPED);
+                // The ports stay up, so no agent is told.
+                shell("for end in 0 1; do tc qdisc replace dev veth$end root netem loss 100%; done");
+                meanwhile.until(() -> count(0, Counter.RAILS_DROPPED) > dropped && liveRails() == 1);
+                int[] before = IntStream.range(0, kinds.size()).map(rounds::get).toArray();
+                meanwhile.until(
+                        () -> IntStream.range(0, kinds.size()).allMatch(kind -> rounds.get(kind) > before[kind]));
+                struck = count(0, Counter.READ_FAILURES) > failures;
+                System.out.println("All traffic went on over one rail; a read was struck: " + struck);
 
-            long restored = count(0, Counter.RAILS_RESTORED);
-            shell("for end in 0 1; do tc qdisc replace dev veth$end root noqueue; done");
-            meanwhile.until(() -> count(0, Counter.RAILS_RESTORED) > restored && liveRails() == 2);
+                long restored = count(0, Counter.RAILS_RESTORED);
+                shell("for end in 0 1; do tc qdisc replace dev veth$end root noqueue; done");
+                meanwhile.until(() -> count(0, Counter.RAILS_RESTORED) > restored && liveRails() == 2);
+            }
         } finally {
             enough.set(true);
         }
