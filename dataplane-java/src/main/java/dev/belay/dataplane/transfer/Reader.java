@@ -49,6 +49,8 @@ public final class Reader {
     /** How often in a row a piece may fail while others succeed. A failed read takes those behind it along. */
     private static final int MOST_FAILURES = 64;
 
+    private static final int MOST_REFUSALS = 4;
+
     private final Fabric fabric;
     private final Long2ObjectHashMap<Piece> inFlight = new Long2ObjectHashMap<>();
     /** A queue for each channel, so that a peer without room holds up no other. */
@@ -114,7 +116,11 @@ public final class Reader {
         if (path == null) {
             job.failure = "contact was lost during the read";
         } else if (status == ReadStatus.REFUSED) {
-            job.failure = "it refused to let the memory be read";
+            // A refusal ends its connection and is charged to the oldest read there, but may have been for a late
+            // duplicate of one that is long over. So it counts only once new connections have confirmed it.
+            if (++piece.refusals == MOST_REFUSALS) {
+                job.failure = "it refused to let the memory be read";
+            }
         } else if (piece.strikes >= path.rails() + job.patience.retries || piece.failures >= MOST_FAILURES) {
             job.failure = "reading from it failed " + piece.failures + " times, on every rail";
             // Those behind it would each take as long to learn the same.
@@ -213,6 +219,7 @@ public final class Reader {
         int longestRead = PIECE_BYTES;
         int rail;
         int failedRails;
+        int refusals;
 
         /** Since this piece last got further, and since any read from its peer did. */
         int failures;
@@ -236,6 +243,7 @@ public final class Reader {
             at += read;
             length -= read;
             failures = 0;
+            refusals = 0;
             failedRails = 0;
             return length == 0;
         }
