@@ -48,7 +48,8 @@ public final class Fuzzer {
                 "--reproducer_path=" + home,
                 "-artifact_prefix=" + home + "/",
                 "-timeout=60",
-                "-rss_limit_mb=4096",
+                // Linux hands a child the peak of its parent, so this must be above the test JVM's own.
+                "-rss_limit_mb=12288",
                 "-max_len=" + LONGEST_INPUT));
         arguments.addAll(
                 seconds == null ? List.of("-seed=1", "-runs=" + inputs) : List.of("-max_total_time=" + seconds));
