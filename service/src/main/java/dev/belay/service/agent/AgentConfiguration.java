@@ -14,7 +14,7 @@ import dev.belay.service.config.BelayProperties;
 import dev.belay.service.config.PoolSize;
 import dev.belay.service.config.Role;
 import dev.belay.service.config.StartFailure;
-import dev.belay.service.store.DirectoryStore;
+import dev.belay.service.store.Store;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -85,7 +85,7 @@ class AgentConfiguration {
             ChunkPool pool,
             ChunkTable chunks,
             Contact contact,
-            DirectoryStore store,
+            Store store,
             Workers workers,
             MeterRegistry meters)
             throws IOException {

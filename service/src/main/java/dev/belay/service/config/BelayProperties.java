@@ -3,6 +3,7 @@ package dev.belay.service.config;
 import dev.belay.dataplane.Tuning;
 import dev.belay.dataplane.fabric.FabricConfig;
 import dev.belay.service.store.DirectoryStore;
+import dev.belay.service.store.Store;
 import java.net.InetAddress;
 import java.net.URI;
 import java.nio.file.Path;
@@ -63,7 +64,7 @@ public record BelayProperties(
         return network.toConfig(fabric, devices, address);
     }
 
-    public DirectoryStore openStore() {
+    public Store openStore() {
         if (store != null && store.matches("[A-Za-z][A-Za-z0-9+.-]*://.*")) {
             throw new StartFailure("the store must be a directory, not " + store);
         }

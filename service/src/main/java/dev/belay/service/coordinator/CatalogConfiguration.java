@@ -4,7 +4,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.belay.service.config.Home;
 import dev.belay.service.config.Role;
 import dev.belay.service.config.StartFailure;
-import dev.belay.service.store.DirectoryStore;
+import dev.belay.service.store.Store;
 import dev.belay.service.store.StoreMarker;
 import java.io.Closeable;
 import java.io.IOException;
@@ -63,7 +63,7 @@ class CatalogConfiguration {
     }
 
     @Bean
-    Tenure tenure(JdbcClient jdbc, DirectoryStore store, Home home) {
+    Tenure tenure(JdbcClient jdbc, Store store, Home home) {
         Optional<Cluster> known = jdbc.sql("SELECT term, store_id FROM cluster")
                 .query(Cluster.class)
                 .optional();

@@ -6,18 +6,17 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.FileSystemUtils;
@@ -28,7 +27,7 @@ import org.springframework.util.FileSystemUtils;
  * <p>A file system that is not mounted looks like an empty directory, so no write and no listing is believed unless
  * the store's marker is there.
  */
-public final class DirectoryStore {
+public final class DirectoryStore implements Store {
     private static final String UNFINISHED = ".part";
     private static final String LOCK = "coordinator.lock";
 
@@ -38,25 +37,26 @@ public final class DirectoryStore {
         this.root = root.toAbsolutePath().normalize();
     }
 
-    /** A key that is being written. Closing it without a commit leaves nothing. */
-    public final class Upload implements AutoCloseable {
+    private final class FileUpload implements Upload {
         private final Path target;
         private final Path partial;
         private final FileChannel file;
 
-        private Upload(Path target) throws IOException {
+        FileUpload(Path target) throws IOException {
             this.target = target;
             this.partial = target.resolveSibling(target.getFileName() + UNFINISHED);
             Files.createDirectories(directoryOf(target));
             this.file = FileChannel.open(partial, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
         }
 
+        @Override
         public void append(ByteBuffer bytes) throws IOException {
             while (bytes.hasRemaining()) {
                 file.write(bytes);
             }
         }
 
+        @Override
         public void commit() throws IOException {
             file.force(true);
             file.close();
@@ -74,6 +74,7 @@ public final class DirectoryStore {
         }
     }
 
+    @Override
     public Upload create(String key) throws IOException {
         if (key.equals(StoreMarker.KEY)) {
             Files.createDirectories(root);
@@ -81,17 +82,10 @@ public final class DirectoryStore {
         } else {
             requireMounted();
         }
-        return new Upload(path(key));
+        return new FileUpload(path(key));
     }
 
-    public void put(String key, byte[] content) throws IOException {
-        try (Upload upload = create(key)) {
-            upload.append(ByteBuffer.wrap(content));
-            upload.commit();
-        }
-    }
-
-    /** Throws {@link NoSuchFileException} if the store is there and the key is not. */
+    @Override
     public byte[] get(String key) throws IOException {
         try {
             return Files.readAllBytes(path(key));
@@ -103,7 +97,7 @@ public final class DirectoryStore {
         }
     }
 
-    /** Fills the buffer; a key that is too short is an {@link EOFException}. */
+    @Override
     public void read(String key, long offset, ByteBuffer into) throws IOException {
         try (FileChannel file = FileChannel.open(path(key))) {
             for (long at = offset; into.hasRemaining(); ) {
@@ -119,7 +113,7 @@ public final class DirectoryStore {
         }
     }
 
-    /** The keys directly under a prefix that ends in a slash, with what unfinished uploads left. */
+    @Override
     public List<String> list(String prefix) throws IOException {
         try (Stream<Path> entries = Files.list(path(prefix))) {
             return entries.map(entry -> prefix + entry.getFileName()).sorted().toList();
@@ -131,7 +125,7 @@ public final class DirectoryStore {
         }
     }
 
-    /** Once this returns the keys stay deleted, so what they referred to may go too. */
+    @Override
     public void delete(Collection<String> keys) throws IOException {
         Set<Path> directories = new HashSet<>();
         for (String key : keys) {
@@ -144,16 +138,13 @@ public final class DirectoryStore {
         }
     }
 
-    /** Deletes everything under a prefix. */
+    @Override
     public void deleteAll(String prefix) throws IOException {
         requireMounted();
         FileSystemUtils.deleteRecursively(path(prefix));
     }
 
-    /**
-     * Makes this process the store's one coordinator, until the result is closed or the process ends. Null if another
-     * is. Two would each take the other's new files for leftovers.
-     */
+    @Override
     public @Nullable Closeable tryClaim() throws IOException {
         FileChannel file = FileChannel.open(root.resolve(LOCK), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
         if (file.tryLock() == null) {
@@ -163,16 +154,15 @@ public final class DirectoryStore {
         return file;
     }
 
-    /** Words a failure for an operator, naming the store. */
-    public String explain(IOException failure) {
-        String reason = switch (failure) {
-            case NoSuchFileException e -> e.getFile() + " is missing";
-            case AccessDeniedException e -> "no permission for " + e.getFile();
-            case NotDirectoryException e -> e.getFile() + " is not a directory";
-            case FileAlreadyExistsException e -> e.getFile() + " is in the way";
-            default -> Objects.requireNonNullElse(failure.getMessage(), failure.toString());
-        };
-        return "store " + root + ": " + reason;
+    @Override
+    public String stamp(String key) throws IOException {
+        try {
+            BasicFileAttributes file = Files.readAttributes(path(key), BasicFileAttributes.class);
+            return file.size() + "@" + file.lastModifiedTime().to(TimeUnit.MICROSECONDS);
+        } catch (NoSuchFileException e) {
+            requireMounted();
+            throw e;
+        }
     }
 
     @Override

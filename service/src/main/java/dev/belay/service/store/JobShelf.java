@@ -12,11 +12,11 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** One job's manifests in the store, and the collection of what none of them needs. */
-public record JobShelf(DirectoryStore store, String job) {
+public record JobShelf(Store store, String job) {
     /** Manifests by key, and why each of the others could not be read. */
     public record Contents(Map<String, Manifest> manifests, Map<String, String> damaged) {}
 
-    public static List<String> jobs(DirectoryStore store) throws IOException {
+    public static List<String> jobs(Store store) throws IOException {
         return store.list(Keys.JOBS).stream()
                 .map(key -> key.substring(Keys.JOBS.length()))
                 .toList();

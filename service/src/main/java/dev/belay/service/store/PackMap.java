@@ -16,7 +16,7 @@ public record PackMap(Map<ChunkRef, Location> locations) {
 
     public record Location(String pack, long offset) {}
 
-    public static PackMap load(DirectoryStore store, String key) throws IOException {
+    public static PackMap load(Store store, String key) throws IOException {
         return FORMAT.open(store.get(key), in -> {
             List<String> packs = Fields.list(in, Fields::text);
             Map<ChunkRef, Location> locations = new HashMap<>();
@@ -27,7 +27,7 @@ public record PackMap(Map<ChunkRef, Location> locations) {
     }
 
     /** Reads a chunk into the start of the memory. The caller checks it. */
-    public void read(DirectoryStore store, ChunkRef chunk, MemorySegment into) throws IOException {
+    public void read(Store store, ChunkRef chunk, MemorySegment into) throws IOException {
         Location location = locations.get(chunk);
         if (location == null || location.offset < 0) {
             throw new Envelope.DamagedException("no pack holds chunk " + chunk);

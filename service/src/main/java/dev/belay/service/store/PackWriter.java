@@ -12,14 +12,14 @@ import org.jspecify.annotations.Nullable;
 public final class PackWriter implements AutoCloseable {
     private static final long PACK_MAX_BYTES = 4L << 30;
 
-    private final DirectoryStore store;
+    private final Store store;
     private final String stem;
     private final Map<ChunkRef, PackMap.Location> locations = new LinkedHashMap<>();
-    private DirectoryStore.@Nullable Upload pack;
+    private Store.@Nullable Upload pack;
     private int packs;
     private long offset;
 
-    public PackWriter(DirectoryStore store, String job, CutId cut, long term) {
+    public PackWriter(Store store, String job, CutId cut, long term) {
         this.store = store;
         this.stem = Keys.newPackStem(job, cut, term);
     }

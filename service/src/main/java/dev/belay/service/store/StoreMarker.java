@@ -11,7 +11,7 @@ public record StoreMarker(String id) {
     static final String KEY = "belay-store";
     private static final Envelope FORMAT = new Envelope("store", 1);
 
-    public static Optional<StoreMarker> read(DirectoryStore store) throws IOException {
+    public static Optional<StoreMarker> read(Store store) throws IOException {
         try {
             return Optional.of(FORMAT.openJson(store.get(KEY), StoreMarker.class));
         } catch (NoSuchFileException e) {
@@ -19,7 +19,7 @@ public record StoreMarker(String id) {
         }
     }
 
-    public static StoreMarker create(DirectoryStore store) throws IOException {
+    public static StoreMarker create(Store store) throws IOException {
         StoreMarker marker = new StoreMarker(UUID.randomUUID().toString());
         store.put(KEY, FORMAT.sealJson(marker));
         return marker;

@@ -1,6 +1,6 @@
 package dev.belay.service.web;
 
-import dev.belay.service.store.DirectoryStore;
+import dev.belay.service.store.Store;
 import dev.belay.service.store.StoreMarker;
 import java.io.IOException;
 import java.time.Duration;
@@ -15,11 +15,11 @@ import org.springframework.stereotype.Component;
 class StoreHealth implements HealthIndicator {
     private static final Duration PATIENCE = Duration.ofSeconds(3);
 
-    private final DirectoryStore store;
+    private final Store store;
     private CompletableFuture<Health> check =
             CompletableFuture.completedFuture(Health.unknown().build());
 
-    StoreHealth(DirectoryStore store) {
+    StoreHealth(Store store) {
         this.store = store;
     }
 

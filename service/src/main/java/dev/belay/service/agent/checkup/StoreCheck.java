@@ -1,7 +1,7 @@
 package dev.belay.service.agent.checkup;
 
 import dev.belay.service.config.Durations;
-import dev.belay.service.store.DirectoryStore;
+import dev.belay.service.store.Store;
 import dev.belay.service.store.StoreMarker;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -13,7 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** Writes a key to the store, reads it back and deletes it. */
-public record StoreCheck(DirectoryStore store) {
+public record StoreCheck(Store store) {
     private static final String CHECK = "store";
     private static final Duration PATIENCE = Duration.ofSeconds(20);
 

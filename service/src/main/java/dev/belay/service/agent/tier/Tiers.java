@@ -4,7 +4,7 @@ import dev.belay.dataplane.DataPlane;
 import dev.belay.dataplane.pool.ChunkPool;
 import dev.belay.dataplane.pool.Slot;
 import dev.belay.dataplane.pool.SlotArena;
-import dev.belay.service.store.DirectoryStore;
+import dev.belay.service.store.Store;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -17,7 +17,7 @@ public record Tiers(
         ChunkPool pool,
         ChunkTable table,
         HeldImages held,
-        DirectoryStore store,
+        Store store,
         TierMeters meters,
         Workers workers) {
 

@@ -8,7 +8,7 @@ import dev.belay.service.config.Role;
 import dev.belay.service.coordinator.Loop;
 import dev.belay.service.coordinator.Tenure;
 import dev.belay.service.coordinator.nodes.Nodes;
-import dev.belay.service.store.DirectoryStore;
+import dev.belay.service.store.Store;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -71,7 +71,7 @@ final class Jobs implements Nodes.Listener {
             Nodes nodes,
             JobRepository repository,
             Tenure tenure,
-            DirectoryStore store,
+            Store store,
             OwnToken token,
             BelayProperties properties,
             MeterRegistry meters) {

@@ -8,7 +8,7 @@ import dev.belay.service.cluster.RankReport.Verification;
 import dev.belay.service.cluster.RestorePlan;
 import dev.belay.service.cluster.Tier;
 import dev.belay.service.config.Durations;
-import dev.belay.service.store.DirectoryStore;
+import dev.belay.service.store.Store;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -23,7 +23,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The rule that picks one epoch for all ranks of a new incarnation, and falls back until all have verified one. */
-record Restoring(Lifecycle lifecycle, DirectoryStore store) {
+record Restoring(Lifecycle lifecycle, Store store) {
     /** With checkpoints in the catalog, a store that hangs delays a restart by no more than this. */
     private static final Duration STORE_GLANCE = Duration.ofSeconds(5);
 

@@ -4,9 +4,9 @@ import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.cluster.EpochState;
 import dev.belay.service.cluster.Tier;
 import dev.belay.service.coordinator.Loop;
-import dev.belay.service.store.DirectoryStore;
 import dev.belay.service.store.JobShelf;
 import dev.belay.service.store.Manifest;
+import dev.belay.service.store.Store;
 import dev.belay.service.store.Stored;
 import java.io.IOException;
 import java.time.Duration;
@@ -28,7 +28,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The coordinator's work on the store, all of it off the loop: reading manifests, writing them, and collecting. */
-record Shelves(Loop loop, DirectoryStore store, long term, Lifecycle lifecycle, Consumer<Job> onChange) {
+record Shelves(Loop loop, Store store, long term, Lifecycle lifecycle, Consumer<Job> onChange) {
     private static final Duration RETRY = Duration.ofSeconds(10);
     private static final Duration FIRST_FLUSH_RETRY = Duration.ofMillis(250);
     private static final Logger LOG = LoggerFactory.getLogger(Shelves.class);

@@ -2,8 +2,8 @@ package dev.belay.service.coordinator.jobs;
 
 import dev.belay.service.checkpoint.JobNames;
 import dev.belay.service.config.StartFailure;
-import dev.belay.service.store.DirectoryStore;
 import dev.belay.service.store.JobShelf;
+import dev.belay.service.store.Store;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +14,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The jobs that a coordinator starts with: those in its catalog, and those that only the store knows of. */
-record StartingJobs(JobRepository repository, DirectoryStore store, Lifecycle lifecycle, Shelves shelves) {
+record StartingJobs(JobRepository repository, Store store, Lifecycle lifecycle, Shelves shelves) {
     private static final Logger LOG = LoggerFactory.getLogger(StartingJobs.class);
 
     List<Job> load() {
