@@ -3,6 +3,7 @@ package dev.belay.cli.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
@@ -35,6 +36,8 @@ public final class Api {
     private final String url;
     private final String token;
 
+    private record Answer(int status, JsonNode json) {}
+
     public Api(String url, String token) {
         this.url = url.replaceFirst("/+$", "");
         this.token = token;
@@ -66,7 +69,7 @@ public final class Api {
         return as(Job.class, send(request("POST", path("jobs"), settings)));
     }
 
-    /** The settings are any of {@code mode}, {@code interval}, {@code timeout} and {@code keep}. */
+    /** The settings are any of {@code mode}, {@code interval}, {@code timeout}, {@code keep} and {@code replicas}. */
     public Job updateJob(String job, Map<String, ?> settings) {
         return as(Job.class, send(request("PATCH", path("jobs", job), settings)));
     }
@@ -82,6 +85,28 @@ public final class Api {
 
     public Epoch epoch(String job, long epoch) {
         return as(Epoch.class, document("jobs", job, "checkpoints", epoch));
+    }
+
+    /** Keeps an epoch whatever the job's {@code keep} says, or lets it go again. */
+    public Epoch pin(String job, long epoch, boolean pinned) {
+        var body = Map.of("pinned", pinned);
+        return as(Epoch.class, send(request("PATCH", path("jobs", job, "checkpoints", epoch), body)));
+    }
+
+    /** Returns true if the epoch is gone, and false if it goes once it is no longer in use. */
+    public boolean deleteEpoch(String job, long epoch) {
+        var answer = exchange(request("DELETE", path("jobs", job, "checkpoints", epoch), null));
+        return answer.status() != HttpURLConnection.HTTP_ACCEPTED;
+    }
+
+    /** Starts to read every copy of the job's checkpoints, and does not wait for it. */
+    public Verification verify(String job) {
+        return as(Verification.class, send(request("POST", path("jobs", job, "verifications"), null)));
+    }
+
+    /** Returns the job's latest verification once it is done, or as it stands after the timeout. */
+    public Verification awaitVerification(String job, Duration timeout) {
+        return as(Verification.class, poll(path("jobs", job, "verifications", "latest"), true, timeout));
     }
 
     /** Starts an epoch, and does not wait for it. */
@@ -103,9 +128,7 @@ public final class Api {
 
     /** Returns the epoch once it is {@linkplain Epoch#settled settled}, or as it stands after the timeout. */
     public Epoch await(Epoch epoch, Level level, Duration timeout) {
-        String query = "?wait=" + level + "&timeout=" + timeout.toMillis() + "ms";
-        var request = request("GET", path("jobs", epoch.job(), "checkpoints", epoch.epoch()) + query, null);
-        return as(Epoch.class, send(request.timeout(timeout.plus(ANSWER_TIMEOUT))));
+        return as(Epoch.class, poll(path("jobs", epoch.job(), "checkpoints", epoch.epoch()), level, timeout));
     }
 
     /** Rolls the job back to an epoch, or with null to its newest, and does not wait for it. */
@@ -117,6 +140,11 @@ public final class Api {
     /** The resource at these path segments, exactly as the coordinator gives it. */
     public JsonNode document(Object... segments) {
         return send(request("GET", path(segments), null));
+    }
+
+    private JsonNode poll(String path, Object goal, Duration timeout) {
+        String query = "?wait=" + goal + "&timeout=" + timeout.toMillis() + "ms";
+        return send(request("GET", path + query, null).timeout(timeout.plus(ANSWER_TIMEOUT)));
     }
 
     private static String path(Object... segments) {
@@ -142,6 +170,10 @@ public final class Api {
     }
 
     private JsonNode send(HttpRequest.Builder request) {
+        return exchange(request).json();
+    }
+
+    private Answer exchange(HttpRequest.Builder request) {
         HttpResponse<String> response;
         try {
             response = HTTP.send(request.build(), BodyHandlers.ofString());
@@ -162,7 +194,7 @@ public final class Api {
             if (status / 100 != 2) {
                 throw new ApiException(status, json.path("detail").asString(strange), null);
             }
-            return json;
+            return new Answer(status, json);
         } catch (JacksonException e) {
             throw new ApiException(status, strange, e);
         }

@@ -20,6 +20,8 @@ public record Epoch(
         int copies,
         @Nullable String cause,
         boolean abandoned,
+        boolean pinned,
+        boolean damaged,
         @Nullable Instant startedAt,
         Map<String, Long> millis) {
 

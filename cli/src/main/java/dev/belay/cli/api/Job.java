@@ -12,6 +12,7 @@ public record Job(
         @Nullable String interval,
         String timeout,
         int keep,
+        int replicas,
         long incarnation,
         @Nullable String launch,
         int ranks,
