@@ -57,6 +57,13 @@
       <artifactId>hash4j</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>1.6.0-1</version>
+      <!-- Has the libraries for Linux on x86-64 and aarch64, without those of a dozen other platforms. -->
+      <classifier>cloud</classifier>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

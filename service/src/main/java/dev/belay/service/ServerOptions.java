@@ -3,6 +3,7 @@ package dev.belay.service;
 import dev.belay.dataplane.fabric.FabricConfig;
 import dev.belay.service.config.Role;
 import dev.belay.service.config.Sizes;
+import dev.belay.service.store.Compression;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -59,6 +60,9 @@ final class ServerOptions {
 
     @Option(names = "--store", paramLabel = "DIR", description = "shared by all nodes; $BELAY_HOME/store by default")
     private @Nullable String store;
+
+    @Option(names = "--compression", paramLabel = "KIND", description = "in the store: none (the default) or zstd")
+    private @Nullable Compression compression;
 
     @Option(names = "--fabric", paramLabel = "FABRIC", description = "auto (the default), verbs or sockets")
     private FabricConfig.@Nullable Kind fabric;
@@ -120,6 +124,7 @@ final class ServerOptions {
         properties.put("belay.domain", domain);
         properties.put("belay.coordinator", coordinator);
         properties.put("belay.store", store);
+        properties.put("belay.compression", compression);
         properties.put("belay.fabric", fabric);
         properties.put("belay.devices", devices);
         properties.put("belay.memory", memory == null ? null : Sizes.parse("--memory", memory));

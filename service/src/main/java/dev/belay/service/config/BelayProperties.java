@@ -2,6 +2,7 @@ package dev.belay.service.config;
 
 import dev.belay.dataplane.Tuning;
 import dev.belay.dataplane.fabric.FabricConfig;
+import dev.belay.service.store.Compression;
 import dev.belay.service.store.DirectoryStore;
 import dev.belay.service.store.Store;
 import java.net.InetAddress;
@@ -28,6 +29,7 @@ public record BelayProperties(
         @Nullable String token,
         @Nullable Path socket,
         @Nullable String store,
+        @DefaultValue("none") Compression compression,
         @Nullable String node,
         @Nullable String domain,
         @Nullable URI coordinator,

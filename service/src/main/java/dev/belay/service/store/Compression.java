@@ -1,0 +1,7 @@
+package dev.belay.service.store;
+
+/** How chunks are encoded in packs. */
+public enum Compression {
+    NONE,
+    ZSTD
+}
