@@ -29,6 +29,13 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>dev.belay</groupId>
+      <artifactId>belay-service</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <scope>test</scope>

@@ -58,7 +58,10 @@ final class ServerOptions {
     @Option(names = "--coordinator", paramLabel = "URL", description = "for an agent, whose token is in BELAY_TOKEN")
     private @Nullable String coordinator;
 
-    @Option(names = "--store", paramLabel = "DIR", description = "shared by all nodes; $BELAY_HOME/store by default")
+    @Option(
+            names = "--store",
+            paramLabel = "STORE",
+            description = "a directory that all nodes share, or s3://BUCKET/PREFIX; $BELAY_HOME/store by default")
     private @Nullable String store;
 
     @Option(names = "--compression", paramLabel = "KIND", description = "in the store: none (the default) or zstd")

@@ -30,6 +30,8 @@ public final class LocalCluster implements AutoCloseable {
     private final Path logs;
     private final Duration patience;
     private final List<String> options;
+    private final Map<String, String> storeVariables = new HashMap<>();
+    private @Nullable String storeAddress;
     private @Nullable Server coordinator;
     private boolean closed;
 
@@ -51,6 +53,13 @@ public final class LocalCluster implements AutoCloseable {
         this.patience = patience;
         this.options = List.copyOf(options);
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+    }
+
+    /** Gives the servers that start from now on this {@code --store}, and the variables that they need to reach it. */
+    public LocalCluster useStore(String address, Map<String, String> variables) {
+        storeAddress = address;
+        storeVariables.putAll(variables);
+        return this;
     }
 
     /** Starts the server of role {@code coordinator} or {@code all}, again if it was killed, and waits for it. */
@@ -173,10 +182,20 @@ public final class LocalCluster implements AutoCloseable {
             throw new UncheckedIOException(e);
         }
         var command = new ArrayList<Object>(List.of(
-                distribution.launcher(), "server", "--role", role, "--node", name, "--port", 0, "--store", store()));
+                distribution.launcher(),
+                "server",
+                "--role",
+                role,
+                "--node",
+                name,
+                "--port",
+                0,
+                "--store",
+                Objects.requireNonNullElse(storeAddress, store())));
         command.addAll(options);
         command.addAll(ownOptions);
-        var environment = new HashMap<>(variables);
+        var environment = new HashMap<>(storeVariables);
+        environment.putAll(variables);
         environment.put("BELAY_HOME", home.toString());
         return new Server(name, home, start(name, environment, command.toArray()));
     }

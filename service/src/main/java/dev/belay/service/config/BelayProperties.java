@@ -4,6 +4,8 @@ import dev.belay.dataplane.Tuning;
 import dev.belay.dataplane.fabric.FabricConfig;
 import dev.belay.service.store.Compression;
 import dev.belay.service.store.DirectoryStore;
+import dev.belay.service.store.S3Settings;
+import dev.belay.service.store.S3Store;
 import dev.belay.service.store.Store;
 import java.net.InetAddress;
 import java.net.URI;
@@ -19,7 +21,7 @@ import org.springframework.boot.convert.DurationUnit;
 /**
  * The {@code belay.*} settings. The manual's configuration page says what each is for.
  *
- * @param store null for {@code store} in the home directory
+ * @param store a directory or {@code s3://bucket/prefix}; null for {@code store} in the home directory
  * @param memory in bytes; null for a quarter of the machine's, or of the container's
  * @param coordinator null when this process is the coordinator too
  */
@@ -29,6 +31,7 @@ public record BelayProperties(
         @Nullable String token,
         @Nullable Path socket,
         @Nullable String store,
+        @DefaultValue S3Settings s3,
         @DefaultValue("none") Compression compression,
         @Nullable String node,
         @Nullable String domain,
@@ -67,8 +70,14 @@ public record BelayProperties(
     }
 
     public Store openStore() {
-        if (store != null && store.matches("[A-Za-z][A-Za-z0-9+.-]*://.*")) {
-            throw new StartFailure("the store must be a directory, not " + store);
+        if (store != null && store.startsWith("s3:")) {
+            try {
+                return S3Store.open(store, s3, home);
+            } catch (IllegalArgumentException e) {
+                throw new StartFailure(String.valueOf(e.getMessage()), e);
+            }
+        } else if (store != null && store.matches("[A-Za-z][A-Za-z0-9+.-]*://.*")) {
+            throw new StartFailure("the store must be a directory or s3://BUCKET/PREFIX, not " + store);
         }
         return new DirectoryStore(store == null ? home.resolve("store") : Path.of(store));
     }

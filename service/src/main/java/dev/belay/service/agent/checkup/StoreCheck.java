@@ -1,6 +1,7 @@
 package dev.belay.service.agent.checkup;
 
 import dev.belay.service.config.Durations;
+import dev.belay.service.store.S3Store;
 import dev.belay.service.store.Store;
 import dev.belay.service.store.StoreMarker;
 import java.io.IOException;
@@ -26,7 +27,7 @@ public record StoreCheck(Store store) {
                         Finding.problem(
                                 CHECK,
                                 store + " did not answer within " + Durations.format(PATIENCE),
-                                "check its file system and mount"),
+                                cure("check its file system and mount", "check the service and belay.s3.endpoint")),
                         PATIENCE.toMillis(),
                         TimeUnit.MILLISECONDS)
                 .join();
@@ -41,7 +42,9 @@ public record StoreCheck(Store store) {
                         ? Finding.problem(
                                 CHECK,
                                 store + " has no store's marker",
-                                "mount the coordinator's store, and name it with --store")
+                                cure(
+                                        "mount the coordinator's store, and name it with --store",
+                                        "name the coordinator's bucket and prefix with --store"))
                         : Finding.note(
                                 CHECK, store + " is no store yet; a coordinator's first start makes it one", null);
             }
@@ -51,12 +54,19 @@ public record StoreCheck(Store store) {
             boolean same = Arrays.equals(store.get(key), content);
             store.delete(List.of(key));
             return same
-                    ? Finding.ok(CHECK, store + " took a write and fsync in " + millis + " ms, and gave it back")
-                    : Finding.problem(
-                            CHECK, store + " gave back other bytes than it was given", "stop using its file system");
+                    ? Finding.ok(CHECK, store + " took a durable write in " + millis + " ms, and gave it back")
+                    : Finding.problem(CHECK, store + " gave back other bytes than it was given", "stop using it");
         } catch (IOException e) {
             return Finding.problem(
-                    CHECK, store.explain(e), "it must be mounted, have room, and be writable by this user");
+                    CHECK,
+                    store.explain(e),
+                    cure(
+                            "it must be mounted, have room, and be writable by this user",
+                            "the bucket must exist, and this node's credentials must read, write and delete in it"));
         }
+    }
+
+    private String cure(String forDirectory, String forS3) {
+        return store instanceof S3Store ? forS3 : forDirectory;
     }
 }
