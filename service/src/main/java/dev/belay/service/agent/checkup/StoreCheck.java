@@ -1,7 +1,6 @@
 package dev.belay.service.agent.checkup;
 
 import dev.belay.service.config.Durations;
-import dev.belay.service.store.S3Store;
 import dev.belay.service.store.Store;
 import dev.belay.service.store.StoreMarker;
 import java.io.IOException;
@@ -67,6 +66,6 @@ public record StoreCheck(Store store) {
     }
 
     private String cure(String forDirectory, String forS3) {
-        return store instanceof S3Store ? forS3 : forDirectory;
+        return store.toString().startsWith("s3://") ? forS3 : forDirectory;
     }
 }
