@@ -11,7 +11,8 @@
  *     belay_detach(b);
  *
  * Every call returns a result of zero or more, or a negative error with a sentence in belay_error().
- * One thread at a time may use a handle. A handle does not carry over into a forked child.
+ * One thread at a time may use a handle, but any number may each create, write and close streams of their own. A handle
+ * does not carry over into a forked child.
  */
 #ifndef BELAY_H
 #define BELAY_H
@@ -24,6 +25,7 @@ extern "C" {
 #endif
 
 typedef struct belay belay_t;
+typedef struct belay_stream belay_stream_t;
 
 /* Results. */
 enum {
@@ -32,7 +34,8 @@ enum {
     BELAY_STOP = 2,        /* the state is saved: exit with BELAY_EXIT_STOPPED */
     BELAY_RESTART = 3,     /* the job rolls back: call belay_restore and go on from there */
     BELAY_INTERRUPTED = 4, /* nothing was sent or received: call belay_safepoint, then try again */
-    BELAY_TIMEOUT = 5      /* no message came in time */
+    BELAY_TIMEOUT = 5,     /* no message came in time */
+    BELAY_DUE = 6          /* a checkpoint is wanted at this step: write the streams, and call belay_checkpoint */
 };
 
 /* Errors. */
@@ -41,11 +44,12 @@ enum {
     BELAY_E_UNREACHABLE = -2, /* no agent, coordinator or store answered in time, or the other rank has finished */
     BELAY_E_REFUSED = -3,     /* a bad token, a rank that is taken, another launch or rank count */
     BELAY_E_MISMATCH = -4,    /* the checkpoint does not fit the protected regions or the rank count */
-    BELAY_E_LOST = -5,        /* the job has checkpoints, but none can be read whole */
+    BELAY_E_LOST = -5,        /* the job has checkpoints, but no tier has whole what was asked for */
     BELAY_E_FAILED = -6,      /* the checkpoint that was waited for failed; the job may run on */
     BELAY_E_ENDED = -7,       /* this run of the job is over, say because another rank died: exit */
     BELAY_E_TOO_SMALL = -8,   /* the message is larger than the buffer, and stays queued */
-    BELAY_E_SYSTEM = -9       /* a system call failed, or memory ran out */
+    BELAY_E_SYSTEM = -9,      /* a system call failed, or memory ran out */
+    BELAY_E_NOT_FOUND = -10   /* there is no such job, epoch, saved rank or object */
 };
 
 /* Levels for belay_wait. */
@@ -59,6 +63,24 @@ enum {
     BELAY_FREE = 1 /* ranks talk only over VCs, so each may capture at its own next safe point */
 };
 
+/* Kinds of object. A link's content is its target, and a folder has none. */
+enum { BELAY_REGION = 1, BELAY_STREAM = 3, BELAY_FILE = 4, BELAY_FOLDER = 5, BELAY_LINK = 6 };
+
+typedef struct {
+    const char *name;
+    uint64_t bytes;
+    int kind;
+    unsigned mode;    /* of a file, folder or link: its permission bits */
+    int64_t modified; /* and its time, in nanoseconds since 1970 */
+} belay_object_t;
+
+typedef struct {
+    int64_t epoch;
+    int64_t step; /* in a free job, the lowest of any rank */
+    int ranks;
+} belay_saved_t;
+
+#define BELAY_NEWEST       0
 #define BELAY_ANY          (-1)
 #define BELAY_FOREVER      (-1)
 #define BELAY_EXIT_STOPPED 75
@@ -76,6 +98,12 @@ int belay_ranks(const belay_t *);
 /* Makes a region part of every checkpoint. Call it again with the same name, cheaply, to move or resize it. */
 int belay_protect(belay_t *, const char *name, void *address, size_t bytes);
 
+/* The same for a buffer that is swapped or reallocated: *address and *bytes are read at each capture and restore. */
+int belay_protect_ref(belay_t *, const char *name, void *const *address, const size_t *bytes);
+
+/* Leaves a region out of later checkpoints. */
+int belay_unprotect(belay_t *, const char *name);
+
 /*
  * Fills the protected regions from the job's checkpoint and sets *step, which may be null, to the step at which it
  * was taken. Returns once every rank has verified the same epoch. With no checkpoint it returns BELAY_FRESH, sets
@@ -91,6 +119,51 @@ int belay_safepoint(belay_t *, int64_t step);
  * the rank may change its memory again. Whether the checkpoint succeeded is for belay_wait to say.
  */
 int belay_checkpoint(belay_t *, int64_t step);
+
+/*
+ * A safe point for a rank whose state must first be written as streams. Where belay_safepoint would capture, this
+ * returns BELAY_DUE. The rank's next belay_checkpoint, at the same step, then answers the request; it is not one of
+ * those that every rank must call. So a rank that means to checkpoint at this step in any case does not ask.
+ */
+int belay_due(belay_t *, int64_t step);
+
+/*
+ * Begins an object of any length. Once closed, it is part of this rank's next belay_checkpoint, and of that one alone.
+ * If Belay cannot take the bytes, that checkpoint fails, and not the writing.
+ */
+int belay_create(belay_t *, const char *name, belay_stream_t **out);
+
+/* The same for a file, folder or link, which 'belay get' makes again as such. The object's bytes are not looked at. */
+int belay_create_with(belay_t *, const belay_object_t *, belay_stream_t **out);
+
+int belay_write(belay_stream_t *, const void *data, size_t bytes);
+
+/* Frees the stream, whatever it returns. */
+int belay_close(belay_stream_t *);
+
+/* Frees a stream that could not be written to its end. The next belay_checkpoint then fails, and names it. */
+int belay_abandon(belay_stream_t *);
+
+/*
+ * Opens a checkpoint for reading, without joining its job. The epoch is a number or BELAY_NEWEST. It is kept until
+ * belay_detach, and the handle serves only the four calls below.
+ */
+int belay_open(const char *job, int64_t epoch, belay_t **out);
+
+/*
+ * These read the objects of any saved rank, with or without a restore. For an attached rank they read the checkpoint
+ * that the job resumes from, and later its newest; between two safe points, always the same one. If the job has none
+ * they return BELAY_FRESH.
+ */
+int belay_saved(belay_t *, belay_saved_t *out);
+
+/* The list is valid until the next call with this handle, other than a belay_size or belay_read of the same rank. */
+int belay_list(belay_t *, int rank, const belay_object_t **objects, size_t *count);
+
+int belay_size(belay_t *, int rank, const char *name, uint64_t *bytes);
+
+/* Gives all the bytes, checked, or an error. Reading in the order of the list is fastest, in pieces of any size. */
+int belay_read(belay_t *, int rank, const char *name, uint64_t offset, void *buffer, size_t bytes);
 
 /* Waits until this rank's last checkpoint is BELAY_COMMITTED or BELAY_DURABLE. */
 int belay_wait(belay_t *, int level);
@@ -108,7 +181,8 @@ int belay_send(belay_t *, int to, const void *data, size_t bytes);
  */
 int belay_recv(belay_t *, int *from, void *buffer, size_t capacity, size_t *bytes, int timeout_ms);
 
-/* Leaves the job as a finished rank and frees the handle. exit(0) does the same; any other end is a death. */
+/* Leaves the job as a finished rank and frees the handle, whose streams must be closed. exit(0) does the same; any
+ * other end is a death. */
 int belay_detach(belay_t *);
 
 /* What went wrong in this thread's last failed call. */

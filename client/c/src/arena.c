@@ -10,6 +10,9 @@
 
 enum { PAGE = 4096, HUGE_PAGE = 2 << 20, CACHE_LINE = 64, STREAMING_FROM = 1 << 20 };
 
+/* In place of an arena's offset. */
+static const uint64_t ZEROS = UINT64_MAX;
+
 /* One line of a plan. */
 struct move {
     char *memory;
@@ -29,7 +32,7 @@ static int map(struct arena *arena, int descriptor, int access) {
     void *base = mmap(room + -(uintptr_t)room % HUGE_PAGE, bytes, access, MAP_SHARED, descriptor, 0);
     if (base == MAP_FAILED)
         return -errno;
-    *arena = (struct arena){base, bytes};
+    *arena = (struct arena){base, bytes, status.st_ino};
     /* The arena is sparse and as large as the pool: a core dump would fill all of it. */
     return madvise(base, arena->bytes, MADV_DONTDUMP) || madvise(base, arena->bytes, MADV_DONTFORK) ? -errno : 0;
 }
@@ -42,6 +45,11 @@ void arena_unmap(struct arena *arena) {
     if (arena->base)
         munmap(arena->base, arena->bytes);
     *arena = (struct arena){0};
+}
+
+void arena_unmap_sources(struct arena sources[ARENA_SOURCES]) {
+    for (int i = 0; i < ARENA_SOURCES; i++)
+        arena_unmap(&sources[i]);
 }
 
 static bool within(const struct arena *arena, uint64_t offset, uint64_t bytes) {
@@ -93,7 +101,13 @@ static void copy_streaming(char *to, const char *from, size_t bytes) {
 
 static int copy(const struct arena *arena, const struct regions *regions, struct frame *plan, bool out) {
     for (struct move move; frame_remaining(plan);) {
-        if (!next_move(regions, plan, &move) || !within(arena, move.arena_offset, move.bytes))
+        if (!next_move(regions, plan, &move))
+            return -EPROTO;
+        if (!out && move.arena_offset == ZEROS) {
+            memset(move.memory, 0, move.bytes);
+            continue;
+        }
+        if (!within(arena, move.arena_offset, move.bytes))
             return -EPROTO;
         char *slot = arena->base + move.arena_offset, *to = out ? slot : move.memory, *from = out ? move.memory : slot;
         if (regions->total_bytes >= STREAMING_FROM)
@@ -108,12 +122,34 @@ int arena_copy_out(const struct arena *arena, const struct regions *regions, str
     return copy(arena, regions, plan, true);
 }
 
-/* The slots may be in any of the job's arenas, so each plan brings its own. */
-int arena_copy_in(const struct regions *regions, struct frame *plan) {
-    struct arena source = {0};
-    int error = plan->descriptor_count == 1 ? map(&source, plan->descriptors[0], PROT_READ) : -EPROTO;
-    if (!error)
-        error = copy(&source, regions, plan, false);
-    arena_unmap(&source);
-    return error;
+int arena_put(const struct arena *arena, uint64_t offset, const char *data, size_t bytes) {
+    if (!within(arena, offset, bytes))
+        return -EPROTO;
+    copy_streaming(arena->base + offset, data, bytes);
+    return 0;
+}
+
+/* Makes the arena the first of the sources, in place of the one that was used longest ago. */
+static int bring_to_front(struct arena sources[ARENA_SOURCES], int descriptor) {
+    struct stat status;
+    if (fstat(descriptor, &status))
+        return -errno;
+    int at = 0;
+    while (at < ARENA_SOURCES - 1 && sources[at].file != status.st_ino)
+        at++;
+    struct arena found = sources[at];
+    memmove(sources + 1, sources, (size_t)at * sizeof *sources);
+    sources[0] = found;
+    if (found.base && found.file == status.st_ino)
+        return 0;
+    arena_unmap(sources);
+    return map(sources, descriptor, PROT_READ);
+}
+
+/* The slots may be in any of the job's arenas, so each plan brings its own, unless it has only zeros. */
+int arena_copy_in(struct arena sources[ARENA_SOURCES], const struct regions *regions, struct frame *plan) {
+    if (!plan->descriptor_count)
+        return copy(&(struct arena){0}, regions, plan, false);
+    int error = bring_to_front(sources, plan->descriptors[0]);
+    return error ? error : copy(sources, regions, plan, false);
 }

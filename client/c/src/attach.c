@@ -7,6 +7,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* Not a public flag. */
+enum { FLAG_READER = 1 << 16 };
+
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
 static belay_t *open_handles;
 
@@ -56,7 +59,11 @@ static belay_t *create(void) {
         return NULL;
     }
     b->socket = -1;
-    pthread_mutex_init(&b->calling, NULL);
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&b->calling, &recursive);
+    pthread_mutexattr_destroy(&recursive);
     pthread_mutex_init(&b->writing, NULL);
     pthread_mutex_init(&b->lock, NULL);
     pthread_condattr_t monotonic;
@@ -73,6 +80,8 @@ static void destroy(belay_t *b) {
         close(b->socket);
     munmap(b->control, sizeof *b->control);
     regions_free(&b->regions);
+    streams_free(&b->streams);
+    saved_forget(&b->saved);
     frame_clear(&b->introduction);
     frame_clear(&b->verdict);
     free(b->socket_path);
@@ -99,16 +108,17 @@ static int join(belay_t *b) {
                                  : fail(BELAY_E_UNREACHABLE, "the agent at %s does not answer", b->socket_path);
 }
 
-int belay_attach_with(const char *job, int rank, int ranks, unsigned flags, belay_t **out) {
+static int attach(const char *job, int rank, int ranks, unsigned flags, belay_t **out) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!out)
-        return fail(BELAY_E_INVALID, "belay_attach needs a place for the handle");
+        return fail(BELAY_E_INVALID, "there must be a place for the handle");
     *out = NULL;
     if (job && !*job)
         return fail(BELAY_E_INVALID, "the job's name is empty");
     belay_t *b = create();
     if (!b)
         return fail(BELAY_E_SYSTEM, "cannot attach: out of memory");
+    b->reader = flags & FLAG_READER;
     frame_put32(&b->introduction, (int32_t)flags);
     frame_put32(&b->introduction, rank);
     frame_put32(&b->introduction, ranks);
@@ -126,6 +136,27 @@ int belay_attach_with(const char *job, int rank, int ranks, unsigned flags, bela
     unlock_handles();
     *out = b;
     return BELAY_OK;
+}
+
+int belay_attach_with(const char *job, int rank, int ranks, unsigned flags, belay_t **out) {
+    return flags & FLAG_READER ? fail(BELAY_E_INVALID, "unknown flags %#x", flags)
+                               : attach(job, rank, ranks, flags, out);
+}
+
+int belay_open(const char *job, int64_t epoch, belay_t **out) {
+    int code =
+        epoch < 0 ? fail(BELAY_E_INVALID, "an epoch's number cannot be negative") : attach(job, 0, 1, FLAG_READER, out);
+    if (code)
+        return code;
+    (*out)->saved.label.epoch = epoch;
+    code = belay_saved(*out, &(belay_saved_t){0});
+    if (code == BELAY_FRESH)
+        code = fail(BELAY_E_NOT_FOUND, "job %s has no checkpoint", job ? job : getenv("BELAY_JOB"));
+    if (code) {
+        belay_detach(*out);
+        *out = NULL;
+    }
+    return code;
 }
 
 int belay_attach(const char *job, int rank, int ranks, belay_t **out) {

@@ -54,41 +54,70 @@ static void report_copy(belay_t *b, int error) {
     link_send(b, &copied);
 }
 
-static int obey(belay_t *b, int64_t *value) {
+static int obey(belay_t *b, struct reply reply) {
+    const struct regions *regions = reply.target ? reply.target : &b->regions;
     int port_error = 0, code = CALL_NO_AGENT;
     for (struct frame *frame; code == CALL_NO_AGENT && (frame = link_next(b)); free(frame)) {
         if (frame->type == FRAME_COPY_OUT)
-            report_copy(b, arena_copy_out(&b->arena, &b->regions, frame));
+            report_copy(b, arena_copy_out(&b->arena, regions, frame));
         else if (frame->type == FRAME_COPY_IN)
-            report_copy(b, arena_copy_in(&b->regions, frame));
+            report_copy(b, arena_copy_in(b->sources, regions, frame));
         else if (frame->type == FRAME_PORT)
             port_error = open_port(b, frame);
+        else if (frame->type == FRAME_DATA && reply.data)
+            frame_put(reply.data, frame->body, frame->length);
         else
-            code = result(frame, value);
+            code = result(frame, reply.value);
         frame_clear(frame);
     }
     return port_error ? fail(BELAY_E_SYSTEM, "cannot map the message rings: %s", strerror(-port_error)) : code;
 }
 
-int call(belay_t *b, struct frame *request, int patience_ms, int64_t *value) {
+static void offer_regions(belay_t *b) {
+    /* The agent nudges again after its result if it still wants this rank. */
+    b->interrupt = 0;
+    /* Whatever was being read is read no more. */
+    arena_unmap_sources(b->sources);
+    if (b->regions.changed || !b->regions_known) {
+        struct frame table = {.type = FRAME_REGIONS};
+        regions_describe(&b->regions, &table);
+        link_send(b, &table);
+        b->regions.changed = false;
+        b->regions_known = true;
+    }
+}
+
+int call_with(belay_t *b, struct frame *request, int patience_ms, struct reply reply) {
     int code = CALL_NO_AGENT;
     if (link_await(b, patience_ms) == LINK_REFUSED)
         code = call_verdict(b);
     pthread_mutex_lock(&b->calling);
     if (link_await(b, 0) == LINK_UP) {
-        /* The agent nudges again after its result if it still wants this rank. */
-        b->interrupt = 0;
-        if (b->regions.changed || !b->regions_known) {
-            struct frame table = {.type = FRAME_REGIONS};
-            regions_describe(&b->regions, &table);
-            link_send(b, &table);
-            b->regions.changed = false;
-            b->regions_known = true;
-        }
+        if (!reply.target)
+            offer_regions(b);
         link_send(b, request);
-        code = obey(b, value);
+        code = obey(b, reply);
     }
     pthread_mutex_unlock(&b->calling);
+    frame_clear(request);
+    return code;
+}
+
+int call_patiently(belay_t *b, struct frame *request, struct reply reply) {
+    int code = CALL_NO_AGENT;
+    while (code == CALL_NO_AGENT && !request->broken) {
+        enum link_state state = link_await(b, AGENT_PATIENCE_MS);
+        if (state != LINK_UP && state != LINK_REFUSED)
+            break;
+        struct frame copy = {.type = request->type};
+        frame_put(&copy, request->body, request->length);
+        if (reply.data)
+            frame_clear(reply.data);
+        code = call_with(b, &copy, 0, reply);
+    }
+    if (code == CALL_NO_AGENT)
+        code = request->broken ? fail(BELAY_E_SYSTEM, "out of memory")
+                               : fail(BELAY_E_UNREACHABLE, "the agent at %s did not come back", b->socket_path);
     frame_clear(request);
     return code;
 }

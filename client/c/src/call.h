@@ -10,8 +10,20 @@ enum { CALL_NO_AGENT = -100 };
 /* How long a call that cannot do without the agent waits for it to come back. */
 enum { AGENT_PATIENCE_MS = 10 * 60 * 1000 };
 
-/* Clears the request. Waits up to patience_ms for a connection. Sets *value, which may be null. */
-int call(belay_t *, struct frame *request, int patience_ms, int64_t *value);
+/* Where a call's answer goes. Each may be null. */
+struct reply {
+    int64_t *value;
+    struct frame *data;
+    const struct regions *target; /* of its copies, in place of the protected regions, which it then does not touch */
+};
+
+#define NO_REGIONS (&(const struct regions){0})
+
+/* Clears the request. Waits up to patience_ms for a connection. */
+int call_with(belay_t *, struct frame *request, int patience_ms, struct reply);
+
+/* The same for a call that cannot do without the agent: it is made again if the agent restarts. */
+int call_patiently(belay_t *, struct frame *request, struct reply);
 
 /* The error that the agent turned this rank away with. */
 int call_verdict(belay_t *);

@@ -4,10 +4,13 @@
 
 #include <inttypes.h>
 
-int belay_protect(belay_t *b, const char *name, void *address, size_t bytes) {
+static const char *const NO_AGENT = "had no agent at its last checkpoint";
+static const char *const TOO_LATE = "answered a request for a checkpoint that had been given up";
+
+static int protect(belay_t *b, const char *name, void *address, size_t bytes, struct reference reference) {
     if (!b)
         return no_handle();
-    int error = regions_protect(&b->regions, name, address, bytes);
+    int error = regions_protect(&b->regions, name, address, bytes, reference);
     /* The agent readies whole slots, so growth within a mebibyte is not worth a system call. */
     uint64_t expected = (b->regions.total_bytes + 0xfffff) & ~UINT64_C(0xfffff);
     if (!error && expected > b->expected_bytes) {
@@ -18,19 +21,47 @@ int belay_protect(belay_t *b, const char *name, void *address, size_t bytes) {
     return error;
 }
 
+int belay_protect(belay_t *b, const char *name, void *address, size_t bytes) {
+    return protect(b, name, address, bytes, (struct reference){0});
+}
+
+int belay_protect_ref(belay_t *b, const char *name, void *const *address, const size_t *bytes) {
+    if (!address || !bytes)
+        return fail(BELAY_E_INVALID, "belay_protect_ref needs the places of a pointer and of a size");
+    return protect(b, name, *address, *address ? *bytes : 0, (struct reference){address, bytes});
+}
+
+int belay_unprotect(belay_t *b, const char *name) {
+    return b ? regions_unprotect(&b->regions, name) : no_handle();
+}
+
+/* Comes before each call that may copy the regions. */
+static int prepare(belay_t *b) {
+    if (b->reader)
+        return fail(BELAY_E_INVALID, "a handle from belay_open can only read");
+    saved_forget(&b->saved);
+    return regions_refresh(&b->regions);
+}
+
 int belay_restore(belay_t *b, int64_t *step) {
     if (!b)
         return no_handle();
+    pthread_mutex_lock(&b->calling);
+    int code = prepare(b);
+    code = code ? code : streams_end(b, NULL);
+    pthread_mutex_unlock(&b->calling);
+    if (code)
+        return code;
     call_close_port(b);
-    int code;
-    do
-        code = call(b, &(struct frame){.type = FRAME_RESTORE}, AGENT_PATIENCE_MS, step);
-    while (code == CALL_NO_AGENT && link_await(b, AGENT_PATIENCE_MS) == LINK_UP);
-    if (code == CALL_NO_AGENT)
-        return fail(BELAY_E_UNREACHABLE, "cannot restore: the agent at %s did not come back", b->socket_path);
+    code = call_patiently(b, &(struct frame){.type = FRAME_RESTORE}, (struct reply){.value = step});
+    /* The agent has taken back whatever it had lent to a stream that began meanwhile. */
+    pthread_mutex_lock(&b->calling);
+    streams_lose(&b->streams);
+    pthread_mutex_unlock(&b->calling);
     if (code >= 0) {
         b->checkpoint_calls = 0;
-        b->checkpoint_missed = false;
+        b->checkpoint_missed = NULL;
+        b->due = false;
     }
     return code;
 }
@@ -39,14 +70,19 @@ static int bad_step(belay_t *b, int64_t step) {
     return b ? fail(BELAY_E_INVALID, "step %" PRId64 " is not between 0 and 2^63 - 2", step) : no_handle();
 }
 
-static __attribute__((noinline)) int ask(belay_t *b, int64_t step) {
+static __attribute__((noinline)) int ask(belay_t *b, int64_t step, bool tell) {
+    int code = prepare(b);
+    if (code)
+        return code;
     struct frame request = {.type = FRAME_SAFEPOINT};
     frame_put64(&request, step);
-    int code = call(b, &request, 0, NULL);
+    frame_put32(&request, tell);
+    code = call_with(b, &request, 0, (struct reply){0});
+    b->due = code == BELAY_DUE;
     return code == CALL_NO_AGENT ? BELAY_OK : code;
 }
 
-int belay_safepoint(belay_t *b, int64_t step) {
+static inline int pass(belay_t *b, int64_t step, bool tell) {
     if (!b || (uint64_t)step >= INT64_MAX)
         return bad_step(b, step);
     /*
@@ -54,19 +90,43 @@ int belay_safepoint(belay_t *b, int64_t step) {
      * step or this safe point sees the hold.
      */
     b->control->step = step;
-    return step < b->control->hold_at ? BELAY_OK : ask(b, step);
+    b->due = false;
+    return step < b->control->hold_at ? BELAY_OK : ask(b, step, tell);
+}
+
+int belay_safepoint(belay_t *b, int64_t step) {
+    return pass(b, step, false);
+}
+
+int belay_due(belay_t *b, int64_t step) {
+    return pass(b, step, true);
+}
+
+static int capture(belay_t *b, int64_t step) {
+    int32_t streams;
+    int code = prepare(b);
+    if (code || (code = streams_end(b, &streams)))
+        return code;
+    b->control->step = step;
+    struct frame request = {.type = FRAME_CHECKPOINT};
+    frame_put64(&request, step);
+    frame_put64(&request, b->due ? 0 : ++b->checkpoint_calls);
+    frame_put32(&request, streams);
+    b->due = false;
+    int64_t not_taken = 0;
+    code = call_with(b, &request, 0, (struct reply){.value = &not_taken});
+    b->checkpoint_missed = code == CALL_NO_AGENT ? NO_AGENT : not_taken ? TOO_LATE : NULL;
+    return code == CALL_NO_AGENT ? BELAY_OK : code;
 }
 
 int belay_checkpoint(belay_t *b, int64_t step) {
     if (!b || (uint64_t)step >= INT64_MAX)
         return bad_step(b, step);
-    b->control->step = step;
-    struct frame request = {.type = FRAME_CHECKPOINT};
-    frame_put64(&request, step);
-    frame_put64(&request, ++b->checkpoint_calls);
-    int code = call(b, &request, 0, NULL);
-    b->checkpoint_missed = code == CALL_NO_AGENT;
-    return b->checkpoint_missed ? BELAY_OK : code;
+    /* No stream may begin between the end of the last and the capture. */
+    pthread_mutex_lock(&b->calling);
+    int code = capture(b, step);
+    pthread_mutex_unlock(&b->calling);
+    return code;
 }
 
 int belay_wait(belay_t *b, int level) {
@@ -75,10 +135,10 @@ int belay_wait(belay_t *b, int level) {
     if (level != BELAY_COMMITTED && level != BELAY_DURABLE)
         return fail(BELAY_E_INVALID, "level %d is neither BELAY_COMMITTED nor BELAY_DURABLE", level);
     if (b->checkpoint_missed)
-        return fail(BELAY_E_FAILED, "rank %d had no agent at its last checkpoint, so nothing was saved", b->rank);
+        return fail(BELAY_E_FAILED, "rank %d %s, so nothing was saved", b->rank, b->checkpoint_missed);
     struct frame request = {.type = FRAME_WAIT};
     frame_put32(&request, level);
-    int code = call(b, &request, 0, NULL);
+    int code = call_with(b, &request, 0, (struct reply){.target = NO_REGIONS});
     return code == CALL_NO_AGENT
                ? fail(BELAY_E_FAILED, "rank %d lost its agent, and cannot tell whether its checkpoint is safe", b->rank)
                : code;

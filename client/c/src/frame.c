@@ -59,6 +59,13 @@ int64_t frame_get64(struct frame *frame) {
     return value;
 }
 
+const char *frame_get_string(struct frame *frame) {
+    const char *start = frame->body + frame->position, *end = memchr(start, 0, frame_remaining(frame));
+    frame->broken |= !end;
+    frame->position = end ? (size_t)(end + 1 - frame->body) : frame->length;
+    return end ? start : "";
+}
+
 int frame_send(int socket, const struct frame *frame) {
     if (frame->broken)
         return -ENOMEM;

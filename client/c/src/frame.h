@@ -24,6 +24,9 @@ enum frame_type {
     FRAME_DETACH = 9,
     FRAME_COPIED = 10,
     FRAME_REDIAL = 11,
+    FRAME_STREAMED = 12,
+    FRAME_LIST = 13,
+    FRAME_READ = 14,
     /* From the agent. */
     FRAME_RESULT = 64,
     FRAME_WELCOME = 65,
@@ -33,7 +36,8 @@ enum frame_type {
     FRAME_COPY_OUT = 69,
     FRAME_COPY_IN = 70,
     FRAME_NUDGE = 71,
-    FRAME_BUSY = 72
+    FRAME_BUSY = 72,
+    FRAME_DATA = 73
 };
 
 struct frame {
@@ -53,6 +57,7 @@ void frame_put_text(struct frame *, const char *text); /* null counts as empty *
 
 int32_t frame_get32(struct frame *);
 int64_t frame_get64(struct frame *);
+const char *frame_get_string(struct frame *); /* up to a NUL; it stays in the frame */
 static inline size_t frame_remaining(const struct frame *frame) {
     return frame->length - frame->position;
 }

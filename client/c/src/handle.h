@@ -9,6 +9,8 @@
 #include "error.h"
 #include "frame.h"
 #include "regions.h"
+#include "saved.h"
+#include "streams.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -30,6 +32,7 @@ struct belay {
     /* Fixed once attached. */
     struct control *control; /* the address stays; each new agent's page is mapped over it */
     int rank, ranks;
+    bool reader; /* from belay_open */
     char *socket_path;
     struct frame introduction; /* the part of HELLO that never changes */
     pthread_t thread;
@@ -37,11 +40,18 @@ struct belay {
     /* The user's thread alone. */
     struct regions regions;
     int64_t checkpoint_calls;
-    bool checkpoint_missed; /* the last belay_checkpoint found no agent */
+    const char *checkpoint_missed; /* why the last belay_checkpoint took none */
+    bool due;                      /* the last safe point said that one is wanted */
+    struct saved saved;
 
-    /* Held by the user's thread for a whole call, and by the link thread to swap the socket and the arena. */
+    /*
+     * Held for a whole call, by the user's thread or one that writes a stream, and by the link thread to swap the
+     * socket and the arena. It is recursive.
+     */
     pthread_mutex_t calling;
     struct arena arena;
+    struct arena sources[ARENA_SOURCES];
+    struct streams streams;
     bool regions_known; /* to this agent */
 
     pthread_mutex_t writing;

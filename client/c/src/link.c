@@ -85,6 +85,10 @@ static void interrupt_port(belay_t *b) {
 }
 
 static int welcome(belay_t *b, struct frame *frame) {
+    if (b->reader) {
+        set_state(b, LINK_UP);
+        return 0;
+    }
     if (frame->descriptor_count != 2)
         return -EPROTO;
     if (b->ranks == 0) {
@@ -166,7 +170,7 @@ static int converse(struct reader *reader) {
 static void hang_up(struct reader *reader, int error) {
     belay_t *b = reader->b;
     pthread_mutex_lock(&b->lock);
-    if (b->state == LINK_UP && !b->closing)
+    if (b->state == LINK_UP && !b->closing && !b->reader)
         notice("rank %d lost its agent (%s); it takes no checkpoints until it has reconnected", b->rank,
                strerror(-error));
     if (b->state == LINK_JOINING && !reader->ticket.length) {
@@ -191,6 +195,8 @@ static void hang_up(struct reader *reader, int error) {
         frame_clear(frame);
     frame_clear(&reader->slots);
     arena_unmap(&b->arena);
+    arena_unmap_sources(b->sources);
+    streams_lose(&b->streams);
     b->regions_known = false;
     pthread_mutex_lock(&b->writing);
     close(b->socket);

@@ -21,7 +21,10 @@ static int consult(belay_t *b, int peer, bool broken, int timeout_ms) {
     frame_put32(&request, peer);
     frame_put32(&request, timeout_ms);
     frame_put_text(&request, b->port && broken ? port_reason(b->port) : NULL);
-    int code = call(b, &request, timeout_ms < 0 ? AGENT_PATIENCE_MS : timeout_ms, NULL);
+    /* The agent nudges again after its result if it still wants this rank. */
+    b->interrupt = 0;
+    int code =
+        call_with(b, &request, timeout_ms < 0 ? AGENT_PATIENCE_MS : timeout_ms, (struct reply){.target = NO_REGIONS});
     if (code != CALL_NO_AGENT)
         return code;
     if (timeout_ms >= 0)

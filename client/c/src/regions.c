@@ -18,7 +18,21 @@ static void free_region(void *region) {
     free(region);
 }
 
+/* Closes the gaps that unprotected regions have left, keeping the order, on which equal chunks depend. */
+static void compact(struct regions *regions) {
+    size_t count = 0;
+    for (size_t i = 0; i < regions->count; i++)
+        if (regions->table[i]) {
+            regions->table[i]->position = count;
+            regions->table[count++] = regions->table[i];
+        }
+    regions->count = count;
+    regions->gaps = 0;
+}
+
 static struct region *add(struct regions *regions, const char *name) {
+    if (2 * regions->gaps > regions->count)
+        compact(regions);
     if (regions->count == regions->capacity) {
         size_t capacity = 2 * regions->capacity + 16;
         struct region **table = realloc(regions->table, capacity * sizeof *table);
@@ -33,28 +47,72 @@ static struct region *add(struct regions *regions, const char *name) {
         return NULL;
     }
     regions->changed = true;
+    region->position = regions->count;
     return regions->table[regions->count++] = region;
 }
 
-int regions_protect(struct regions *regions, const char *name, void *address, size_t bytes) {
-    if (!name || !*name || strlen(name) > REGION_NAME_MAX)
-        return fail(BELAY_E_INVALID, "a region's name must have 1 to %d bytes", REGION_NAME_MAX);
+static struct region *find(const struct regions *regions, const char *name) {
+    struct region **found = tfind(&(struct region){.name = (char *)name}, &regions->by_name, compare_names);
+    return found ? *found : NULL;
+}
+
+static int check(const char *name, const void *address, size_t bytes) {
     if (!address && bytes)
         return fail(BELAY_E_INVALID, "region '%s' has %zu bytes at a null address", name, bytes);
     if (bytes > REGION_MAX_BYTES)
         return fail(BELAY_E_INVALID, "region '%s' has %zu bytes; the limit is 1 TiB", name, bytes);
+    return BELAY_OK;
+}
 
-    struct region **found = tfind(&(struct region){.name = (char *)name}, &regions->by_name, compare_names);
-    if (!found && regions->count == REGIONS_MAX)
-        return fail(BELAY_E_INVALID, "cannot protect '%s': a rank may have at most %d regions", name, REGIONS_MAX);
-    struct region *region = found ? *found : add(regions, name);
-    if (!region)
-        return fail(BELAY_E_SYSTEM, "cannot protect '%s': out of memory", name);
-
+static void place(struct regions *regions, struct region *region, void *address, size_t bytes) {
     regions->changed |= bytes != region->bytes;
     regions->total_bytes += bytes - region->bytes;
     region->address = address;
     region->bytes = bytes;
+}
+
+int regions_protect(struct regions *regions, const char *name, void *address, size_t bytes,
+                    struct reference reference) {
+    if (!name || !*name || strlen(name) > REGION_NAME_MAX)
+        return fail(BELAY_E_INVALID, "a region's name must have 1 to %d bytes", REGION_NAME_MAX);
+    int error = check(name, address, bytes);
+    if (error)
+        return error;
+    struct region *region = find(regions, name);
+    if (!region && regions->count - regions->gaps == REGIONS_MAX)
+        return fail(BELAY_E_INVALID, "cannot protect '%s': a rank may have at most %d regions", name, REGIONS_MAX);
+    if (!region && !(region = add(regions, name)))
+        return fail(BELAY_E_SYSTEM, "cannot protect '%s': out of memory", name);
+    place(regions, region, address, bytes);
+    region->reference = reference;
+    return BELAY_OK;
+}
+
+int regions_unprotect(struct regions *regions, const char *name) {
+    struct region *region = name ? find(regions, name) : NULL;
+    if (!region)
+        return fail(BELAY_E_NOT_FOUND, "no region '%s' is protected", name ? name : "");
+    place(regions, region, NULL, 0);
+    regions->table[region->position] = NULL;
+    regions->gaps++;
+    regions->changed = true;
+    tdelete(region, &regions->by_name, compare_names);
+    free_region(region);
+    return BELAY_OK;
+}
+
+int regions_refresh(struct regions *regions) {
+    compact(regions);
+    for (size_t i = 0; i < regions->count; i++) {
+        struct region *region = regions->table[i];
+        struct reference reference = region->reference;
+        if (!reference.address)
+            continue;
+        int error = check(region->name, *reference.address, *reference.bytes);
+        if (error)
+            return error;
+        place(regions, region, *reference.address, *reference.bytes);
+    }
     return BELAY_OK;
 }
 

@@ -91,9 +91,7 @@ class StoreIT {
                                     .toFile()
                                     .list())
                             .hasSize(1));
-            eventually()
-                    .untilAsserted(() -> assertThat(packs(job))
-                            .allMatch(pack -> pack.toString().contains("_-40.")));
+            eventually().untilAsserted(() -> assertThat(job.storedBytes()).isBetween(2 * BYTES, 2 * BYTES + 10_000));
         }
     }
 

@@ -30,9 +30,15 @@ public class BelayServer {
             parser.usage(System.out);
             return;
         }
-        SpringApplication application =
-                new SpringApplication(options.checkup ? OfflineCheckup.class : BelayServer.class);
-        application.setWebApplicationType(options.checkup ? WebApplicationType.NONE : WebApplicationType.SERVLET);
+        Class<?> source = options.checkup ? OfflineCheckup.class : BelayServer.class;
+        if (options.export != null) {
+            source = OfflineExport.class;
+            // Standard output carries the checkpoint.
+            System.setOut(System.err);
+        }
+        SpringApplication application = new SpringApplication(source);
+        application.setWebApplicationType(
+                source == BelayServer.class ? WebApplicationType.SERVLET : WebApplicationType.NONE);
         application.setAdditionalProfiles(options.profiles());
         application.setLogStartupInfo(false);
         // Another program's application.yaml in the working directory is none of Belay's business.

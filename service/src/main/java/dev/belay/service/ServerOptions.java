@@ -1,6 +1,7 @@
 package dev.belay.service;
 
 import dev.belay.dataplane.fabric.FabricConfig;
+import dev.belay.service.checkpoint.JobNames;
 import dev.belay.service.config.Role;
 import dev.belay.service.config.Sizes;
 import dev.belay.service.store.Compression;
@@ -91,6 +92,16 @@ final class ServerOptions {
     @Option(names = "--checkup", hidden = true)
     boolean checkup;
 
+    @Option(names = "--export", hidden = true)
+    @Nullable
+    String export;
+
+    @Option(names = "--export-epoch", hidden = true)
+    private @Nullable Long exportEpoch;
+
+    @Option(names = "--export-rank", hidden = true)
+    private @Nullable Integer exportRank;
+
     @Unmatched
     private List<String> others = new ArrayList<>();
 
@@ -121,6 +132,9 @@ final class ServerOptions {
             }
         }
         Map<String, @Nullable Object> properties = new LinkedHashMap<>();
+        properties.put("export.job", export == null ? null : JobNames.require("job name", export));
+        properties.put("export.epoch", exportEpoch);
+        properties.put("export.rank", exportRank);
         properties.put("server.port", port);
         properties.put("belay.address", address);
         properties.put("belay.node", node);

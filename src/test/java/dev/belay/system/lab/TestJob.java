@@ -1,5 +1,7 @@
 package dev.belay.system.lab;
 
+import java.util.Objects;
+import java.util.stream.Stream;
 import static dev.belay.system.lab.Lab.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,6 +12,8 @@ import dev.belay.cli.api.Level;
 import dev.belay.cli.local.Child;
 import dev.belay.cli.local.LocalCluster;
 import dev.belay.cli.local.Server;
+import dev.belay.cli.api.Verification;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -144,7 +148,35 @@ public final class TestJob implements AutoCloseable {
         return cluster.store(name);
     }
 
-    @Override
+    /** The job's files in one folder of the store, oldest first. */
+public List<Path> stored(String folder, String suffix) {
+File[] files = Objects.requireNonNullElse(storeDirectory().resolve(folder).toFile().listFiles(), new File[0]);
+return Stream.of(files).filter(file -> file.getName().endsWith(suffix))
+ .map(file -> Map.entry(file.toPath(), file.lastModified())).sorted(Map.Entry.comparingByValue()).map(Map.Entry::getKey).toList();
+}
+
+/** The size of its packs and maps, finished or not. */
+public long storedBytes() {
+return stored("packs", "").stream().mapToLong(file -> file.toFile().length()).sum();
+}
+
+/** Has every copy read, and gives what was found, newest epoch first. */
+public List<Verification.Checked> verify() {
+api().verify(name);
+return awaitVerification();
+}
+
+/** Waits for a verification, whoever has begun it. */
+public List<Verification.Checked> awaitVerification() {
+return eventually().ignoreExceptions().until(() -> api().awaitVerification(name, Lab.PATIENCE), Verification::done).epochs();
+}
+
+/** The numbers of the epochs that are durable, newest first. */
+public List<Long> durable() {
+return api().epochs(name).stream().filter(epoch -> epoch.reached(Level.DURABLE)).map(Epoch::epoch).toList();
+}
+
+@Override
     public void close() {
         processes.forEach(Child::kill);
         if (exists()) {

@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -126,10 +125,7 @@ public final class ChunkPool implements AutoCloseable {
 
     /** Waits until a slot comes back, or for this long. */
     public synchronized void awaitRoom(Use use, int count, Duration patience) throws InterruptedException {
-        long deadline = System.nanoTime() + patience.toNanos();
-        for (long left; room(use) < count && (left = deadline - System.nanoTime()) > 0; ) {
-            TimeUnit.NANOSECONDS.timedWait(this, left);
-        }
+        Monitors.await(this, () -> room(use) >= count, patience);
     }
 
     public synchronized Usage usage() {

@@ -1,5 +1,6 @@
 package dev.belay.dataplane.pool;
 
+import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
 /** Keeps the agent's background work off the cores while ranks wait for their own copy. */
@@ -28,9 +29,6 @@ public final class CopyGate {
 
     /** Waits for the copies that are under way. */
     public synchronized void await() throws InterruptedException {
-        long deadline = overdueAt;
-        for (long left; copying > 0 && (left = deadline - System.nanoTime()) > 0; ) {
-            TimeUnit.NANOSECONDS.timedWait(this, left);
-        }
+        Monitors.await(this, () -> copying == 0, Duration.ofNanos(overdueAt - System.nanoTime()));
     }
 }

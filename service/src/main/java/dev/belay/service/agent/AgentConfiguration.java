@@ -14,7 +14,7 @@ import dev.belay.service.config.BelayProperties;
 import dev.belay.service.config.PoolSize;
 import dev.belay.service.config.Role;
 import dev.belay.service.config.StartFailure;
-import dev.belay.service.store.Store;
+import dev.belay.service.store.WatchedStore;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -85,7 +85,7 @@ class AgentConfiguration {
             ChunkPool pool,
             ChunkTable chunks,
             Contact contact,
-            Store store,
+            WatchedStore store,
             Workers workers,
             MeterRegistry meters)
             throws IOException {
@@ -98,7 +98,15 @@ class AgentConfiguration {
             throw new StartFailure(e.getMessage() + ". Set it with --node", e);
         }
         return new Tiers(
-                node, plane, pool, chunks, new HeldImages(contact::changed), store, new TierMeters(meters), workers);
+                node,
+                plane,
+                pool,
+                chunks,
+                new HeldImages(contact::changed),
+                store,
+                properties.compression(),
+                new TierMeters(meters),
+                workers);
     }
 
     @Bean

@@ -106,6 +106,7 @@ final class CoordinatorLink {
                 roster,
                 contact.isLeaving(),
                 new NodeReport.Pool(pool.usedBytes(), pool.limitBytes()),
+                tiers.store().trouble(),
                 jobs.report());
         try {
             if (resend.getAndSet(false) || !report.equals(sent) || contact.isSilentFor(heartbeat.dividedBy(2))) {

@@ -6,6 +6,7 @@ import com.dynatrace.hash4j.hashing.Hashing;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.belay.dataplane.pool.ChunkPool;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
@@ -15,11 +16,13 @@ import java.util.zip.CRC32C;
 
 /**
  * Names a chunk by its content. The XXH3-128 hash says that two chunks are equal; the CRC32C, which is three times as
- * fast, is checked wherever a chunk lands or is read back.
+ * fast, is checked wherever a chunk lands or is read back. A chunk of zeros has only its length, and is in no tier.
  */
 public record ChunkRef(long high, long low, int crc, int length) {
     public static final int MAX_LENGTH = ChunkPool.SLOT_BYTES;
     public static final int ENCODED_BYTES = 24;
+    public static final MemorySegment ZEROS =
+            Arena.global().allocate(MAX_LENGTH).asReadOnly();
 
     public ChunkRef {
         if (length <= 0 || length > MAX_LENGTH) {
@@ -28,9 +31,16 @@ public record ChunkRef(long high, long low, int crc, int length) {
     }
 
     public static ChunkRef of(MemorySegment bytes) {
+        if (bytes.mismatch(ZEROS.asSlice(0, bytes.byteSize())) < 0) {
+            return new ChunkRef(0, 0, 0, (int) bytes.byteSize());
+        }
         HashValue128 hash = Hashing.xxh3_128().hashBytesTo128Bits(bytes, 0, bytes.byteSize(), SegmentAccess.INSTANCE);
         return new ChunkRef(
                 hash.getMostSignificantBits(), hash.getLeastSignificantBits(), crc(bytes), (int) bytes.byteSize());
+    }
+
+    public boolean isZeros() {
+        return high == 0 && low == 0;
     }
 
     /** Whether the memory begins with this chunk. */

@@ -10,7 +10,7 @@ import java.util.HexFormat;
  * @param incarnation the random id of the run
  * @param serial the epoch's number if the coordinator began it; minus the call count if the ranks did
  */
-public record CutId(long incarnation, long serial) {
+public record CutId(long incarnation, long serial) implements Origin {
     public static CutId ofCall(long incarnation, long call) {
         return new CutId(incarnation, -call);
     }

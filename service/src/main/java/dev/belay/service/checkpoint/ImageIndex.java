@@ -16,6 +16,17 @@ public record ImageIndex(List<SavedObject> objects, List<ChunkRef> chunks) {
         return objects.stream().mapToLong(SavedObject::size).sum();
     }
 
+    /** The objects that the rank has named itself. */
+    public List<SavedObject> visible() {
+        return objects.stream()
+                .filter(object -> object.kind() != SavedObject.Kind.MESSAGES)
+                .toList();
+    }
+
+    public boolean hasStreams() {
+        return objects.stream().anyMatch(object -> object.kind().isStreamed());
+    }
+
     public byte[] encode() {
         Fields out = new Fields();
         out.room(4).putInt(chunks.size());
@@ -24,6 +35,9 @@ public record ImageIndex(List<SavedObject> objects, List<ChunkRef> chunks) {
         for (SavedObject object : objects) {
             out.room(1).put((byte) object.kind().code);
             out.text(object.name());
+            if (object.kind().hasAttributes()) {
+                out.room(12).putInt(object.mode()).putLong(object.modified());
+            }
             out.room(4).putInt(object.extents().size());
             object.extents()
                     .forEach(extent -> out.room(16).putLong(extent.start()).putLong(extent.length()));
@@ -34,12 +48,18 @@ public record ImageIndex(List<SavedObject> objects, List<ChunkRef> chunks) {
     public static ImageIndex decode(byte[] sealed) throws IOException {
         return FORMAT.open(sealed, in -> {
             List<ChunkRef> chunks = Fields.list(in, ChunkRef::readFrom);
-            List<SavedObject> objects = Fields.list(
-                    in,
-                    _ -> new SavedObject(
-                            SavedObject.Kind.of(in.get()), Fields.text(in), Fields.list(in, _ -> extent(in, chunks))));
-            return new ImageIndex(objects, chunks);
+            return new ImageIndex(Fields.list(in, _ -> object(in, chunks)), chunks);
         });
+    }
+
+    private static SavedObject object(ByteBuffer in, List<ChunkRef> chunks) {
+        SavedObject.Kind kind = SavedObject.Kind.of(in.get());
+        return new SavedObject(
+                kind,
+                Fields.text(in),
+                kind.hasAttributes() ? in.getInt() : 0,
+                kind.hasAttributes() ? in.getLong() : 0,
+                Fields.list(in, _ -> extent(in, chunks)));
     }
 
     /** Refuses an extent that reaches past a chunk's end: what lies there in a slot is no part of the image. */

@@ -12,9 +12,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param seats for the sessions whose claim has been decided
  * @param run the incarnation that admitted seats belong to
+ * @param views by id, for those that can be answered yet
  */
 public record JobOrders(
-        String job, Map<Long, Seat> seats, @Nullable Run run, List<Fate> fates, List<Task> tasks) {
+        String job,
+        Map<Long, Seat> seats,
+        @Nullable Run run,
+        List<Fate> fates,
+        List<Task> tasks,
+        Map<Long, ViewPlan> views) {
+    public static JobOrders onlyTasks(String job, List<Task> tasks) {
+        return new JobOrders(job, Map.of(), null, List.of(), tasks, Map.of());
+    }
 
     public record Seat(Verdict verdict, String reason) {
         public static final Seat ADMITTED = new Seat(Verdict.ADMITTED, "");

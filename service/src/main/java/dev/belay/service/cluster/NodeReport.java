@@ -1,6 +1,7 @@
 package dev.belay.service.cluster;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that an agent has and does. It is sent on every change, and as the heartbeat that renews the node's lease.
@@ -8,8 +9,16 @@ import java.util.List;
  * @param probe the {@link Orders#probe} that the agent had acted on before it made this report
  * @param roster the version of the {@link Orders.Roster} that it has
  * @param leaving the agent is about to end, and should get no new replicas
+ * @param storeTrouble why its writes to the store do not get through
  */
-public record NodeReport(Identity identity, long probe, long roster, boolean leaving, Pool pool, List<JobReport> jobs) {
+public record NodeReport(
+        Identity identity,
+        long probe,
+        long roster,
+        boolean leaving,
+        Pool pool,
+        @Nullable String storeTrouble,
+        List<JobReport> jobs) {
     /** Raised when an older peer would misread reports or orders. */
     public static final int PROTOCOL = 1;
 

@@ -22,7 +22,16 @@ public record Run(
         @Nullable Barrier barrier,
         @Nullable Placement placement,
         Set<Integer> finished,
-        List<Long> failedCuts) {
+        List<Long> failedCuts,
+        Base base) {
+    /**
+     * The durable epoch that an image refers to if it goes straight to the store.
+     *
+     * @param maps of the ranks on this node
+     */
+    public record Base(long sequence, Map<Integer, String> maps) {
+        public static final Base NONE = new Base(0, Map.of());
+    }
 
     public record Placement(long version, Map<Integer, String> nodes) {}
 

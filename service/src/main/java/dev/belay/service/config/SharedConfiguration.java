@@ -1,7 +1,7 @@
 package dev.belay.service.config;
 
 import dev.belay.service.cluster.Tokens;
-import dev.belay.service.store.Store;
+import dev.belay.service.store.WatchedStore;
 import java.io.IOException;
 import java.util.Optional;
 import org.springframework.context.annotation.Bean;
@@ -33,7 +33,7 @@ class SharedConfiguration {
     }
 
     @Bean
-    Store store(BelayProperties properties) {
-        return properties.openStore();
+    WatchedStore store(BelayProperties properties) {
+        return new WatchedStore(properties.openStore());
     }
 }

@@ -7,10 +7,11 @@ import java.util.List;
 /**
  * Written last: an epoch is durable exactly when its manifest is in the store.
  *
+ * @param revision from 1. A repair writes the next, which replaces this one.
  * @param maps by rank, the key of the {@link PackMap} that locates its image
  * @param packs every pack that those maps point into
  */
-public record Manifest(Checkpoint checkpoint, List<String> maps, List<String> packs) {
+public record Manifest(Checkpoint checkpoint, int revision, List<String> maps, List<String> packs) {
     static final Envelope FORMAT = new Envelope("manifest", 1);
 
     public Manifest {
@@ -23,10 +24,12 @@ public record Manifest(Checkpoint checkpoint, List<String> maps, List<String> pa
     public static Manifest of(Checkpoint checkpoint, List<Stored> byRank) {
         return new Manifest(
                 checkpoint,
+                1,
                 byRank.stream().map(Stored::map).toList(),
-                byRank.stream()
-                        .flatMap(stored -> stored.packs().stream())
-                        .distinct()
-                        .toList());
+                byRank.stream().distinct().flatMap(Stored::packs).distinct().toList());
+    }
+
+    Shelved under(String key) {
+        return new Shelved(key, revision, maps, packs);
     }
 }

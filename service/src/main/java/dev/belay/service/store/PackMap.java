@@ -4,58 +4,82 @@ import dev.belay.service.checkpoint.ChunkRef;
 import dev.belay.service.checkpoint.Envelope;
 import dev.belay.service.checkpoint.Fields;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** Where in the store the chunks of some images are. */
+/** Where in the store the chunks of some images are. Chunks of zeros are nowhere. */
 public record PackMap(Map<ChunkRef, Location> locations) {
     private static final Envelope FORMAT = new Envelope("map", 1);
 
-    public record Location(String pack, long offset) {}
-
+    /** A map that is missing counts as damaged. */
     public static PackMap load(Store store, String key) throws IOException {
-        return FORMAT.open(store.get(key), in -> {
-            List<String> packs = Fields.list(in, Fields::text);
+        try {
+            return decode(store.get(key));
+        } catch (NoSuchFileException e) {
+            throw new Envelope.DamagedException(key + " is missing");
+        }
+    }
+
+    /** The locations in all these maps, but for the damaged ones, of which the caller is told. */
+    public static PackMap merge(Store store, Collection<String> keys, Runnable onDamage) throws IOException {
+        Map<ChunkRef, Location> locations = new HashMap<>();
+        for (String key : new LinkedHashSet<>(keys)) {
+            try {
+                load(store, key).locations.forEach(locations::putIfAbsent);
+            } catch (Envelope.DamagedException e) {
+                onDamage.run();
+            }
+        }
+        return new PackMap(locations);
+    }
+
+    public List<Pack> packs() {
+        return locations.values().stream().map(Location::pack).distinct().toList();
+    }
+
+    static PackMap decode(byte[] sealed) throws IOException {
+        return FORMAT.open(sealed, in -> {
+            List<Pack> packs = Fields.list(in, _ -> new Pack(Fields.text(in), in.getLong(), Fields.text(in)));
             Map<ChunkRef, Location> locations = new HashMap<>();
-            Fields.list(in, _ -> Map.entry(ChunkRef.readFrom(in), new Location(packs.get(in.getInt()), in.getLong())))
-                    .forEach(entry -> locations.put(entry.getKey(), entry.getValue()));
+            Fields.list(in, _ -> entry(in, packs)).forEach(entry -> locations.put(entry.getKey(), entry.getValue()));
             return new PackMap(locations);
         });
     }
 
-    /** Reads a chunk into the start of the memory. The caller checks it. */
-    public void read(Store store, ChunkRef chunk, MemorySegment into) throws IOException {
-        Location location = locations.get(chunk);
-        if (location == null || location.offset < 0) {
-            throw new Envelope.DamagedException("no pack holds chunk " + chunk);
-        }
-        store.read(
-                location.pack, location.offset, into.asSlice(0, chunk.length()).asByteBuffer());
-    }
-
-    List<String> packs() {
-        return locations.values().stream().map(Location::pack).distinct().toList();
-    }
-
     byte[] encode() {
-        Map<String, Integer> numbers = new HashMap<>();
-        List<String> packs = packs();
+        Map<Pack, Integer> numbers = new HashMap<>();
+        List<Pack> packs = packs();
         Fields out = new Fields();
         out.room(4).putInt(packs.size());
-        for (String pack : packs) {
+        for (Pack pack : packs) {
             numbers.put(pack, numbers.size());
-            out.text(pack);
+            out.text(pack.key());
+            out.room(8).putLong(pack.bytes());
+            out.text(pack.stamp());
         }
         out.room(4).putInt(locations.size());
         locations.forEach((chunk, location) -> {
             chunk.writeTo(out.room(ChunkRef.ENCODED_BYTES));
-            out.room(12)
-                    .putInt(Objects.requireNonNull(numbers.get(location.pack)))
-                    .putLong(location.offset);
+            out.room(16)
+                    .putInt(Objects.requireNonNull(numbers.get(location.pack())))
+                    .putLong(location.offset())
+                    .putInt(location.bytes());
         });
         return FORMAT.seal(out.toArray());
+    }
+
+    private static Map.Entry<ChunkRef, Location> entry(ByteBuffer in, List<Pack> packs) {
+        ChunkRef chunk = ChunkRef.readFrom(in);
+        Location location = new Location(packs.get(in.getInt()), in.getLong(), in.getInt());
+        if (location.offset() < 0 || location.bytes() <= 0 || location.bytes() > chunk.length()) {
+            throw new IllegalArgumentException("a chunk cannot be at " + location);
+        }
+        return Map.entry(chunk, location);
     }
 }

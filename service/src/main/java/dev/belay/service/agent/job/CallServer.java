@@ -1,59 +1,58 @@
 package dev.belay.service.agent.job;
 
-import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.agent.rank.Call;
-import dev.belay.service.agent.rank.ControlPage;
+import dev.belay.service.agent.rank.Hello;
 import dev.belay.service.agent.rank.RankConnection;
 import dev.belay.service.agent.rank.Result;
-import dev.belay.service.agent.rank.Result.Code;
-import dev.belay.service.agent.rank.Ticket;
-import dev.belay.service.cluster.EpochState;
-import dev.belay.service.cluster.RankReport.Phase;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.List;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Serves one rank with two threads. One only reads, so that a death is seen at once. The other admits the rank and
+ * Serves one process with two threads. One only reads, so that a death is seen at once. The other admits the process and
  * then works through its calls, which may wait for long.
  */
-final class CallServer implements RankConnection.Listener {
-    /** libbelay has one call under way, and sends at most a region table ahead of it. */
+abstract sealed class CallServer implements RankConnection.Listener permits RankServer, ReaderServer {
+    /** libbelay has one call under way, and sends at most a region table and its streams' last notes ahead of it. */
     private static final int MAX_CALLS_QUEUED = 4;
 
-    private static final Duration ADMISSION_PATIENCE = Duration.ofMinutes(9);
-    private static final Duration COORDINATOR_PATIENCE = Duration.ofMinutes(1);
+    /** A reader that pauses for this long gives back what was fetched ahead of it. */
+    private static final Duration READER_PAUSE = Duration.ofSeconds(1);
+
     private static final Logger LOG = LoggerFactory.getLogger(CallServer.class);
 
-    private final Session session;
-    private final LocalJob job;
-    private final RankConnection connection;
-    private final SafePoints safePoints;
+    final LocalJob job;
+    final RankConnection connection;
+    final View view;
+
     private final BlockingQueue<Call> calls = new ArrayBlockingQueue<>(MAX_CALLS_QUEUED);
     private volatile boolean gone;
+    private volatile boolean inCall;
 
-    // The calling thread's own.
-    private RegionLayout layout = RegionLayout.of(List.of());
-    private @Nullable String badRegions;
-    private @Nullable Ticket issued;
-
-    CallServer(Session session) {
-        this.session = session;
-        this.job = session.job;
-        this.connection = session.connection;
-        this.safePoints = new SafePoints(session);
+    CallServer(LocalJob job, RankConnection connection, Hello hello) {
+        this.job = job;
+        this.connection = connection;
+        this.view = new View(job, connection, hello.claim().tokenHash());
     }
 
-    void serve() throws IOException {
+    /** Welcomes the process and returns null, or returns why it is turned away. */
+    abstract @Nullable Result admit() throws IOException, InterruptedException;
+
+    /** Null for a call that is not answered. */
+    abstract @Nullable Result answer(Call call) throws IOException, InterruptedException;
+
+    /** The process has gone. On the reading thread, with the job's monitor held. */
+    void hangUp(RankConnection.Farewell farewell) {}
+
+    /** The last thing that the calling thread does, with the job's monitor held. */
+    void release() {}
+
+    final void serve() throws IOException {
         Thread caller = Thread.ofPlatform().name("belay-calls").daemon().start(this::answerCalls);
         RankConnection.Farewell farewell = RankConnection.Farewell.NONE;
         try {
@@ -62,30 +61,26 @@ final class CallServer implements RankConnection.Listener {
             connection.shutdown();
             synchronized (job) {
                 gone = true;
-                session.end(farewell == RankConnection.Farewell.DETACHED ? Phase.FINISHED : Phase.DEAD);
-                boolean neverHeardOf = !session.isDecided() && job.contact.trouble() != null;
-                boolean livesOn = farewell == RankConnection.Farewell.WILL_RETURN
-                        || (farewell == RankConnection.Farewell.NONE && job.contact.isLeaving());
-                if (livesOn || neverHeardOf) {
-                    job.forget(session);
-                }
+                hangUp(farewell);
                 caller.interrupt();
             }
         }
     }
 
-    @Override
-    public void expect(long bytes) {
-        synchronized (job) {
-            session.slots().expect(bytes);
-            job.forecast();
+    /** Tells a process that waits for a result that the agent is alive. */
+    final void reassure() {
+        if (inCall) {
+            connection.busy();
         }
     }
 
     @Override
-    public void call(Call call) {
+    public void expect(long bytes) {}
+
+    @Override
+    public final void call(Call call) {
         if (!calls.offer(call)) {
-            throw new IllegalArgumentException(session + " sends calls without waiting for their results");
+            throw new IllegalArgumentException(this + " sends calls without waiting for their results");
         }
     }
 
@@ -96,161 +91,33 @@ final class CallServer implements RankConnection.Listener {
                 connection.result(refusal);
             }
             while (refusal == null && !gone) {
-                answer(calls.take());
+                Call call = nextCall();
+                inCall = true;
+                Result result = answer(call);
+                if (result != null) {
+                    connection.result(result);
+                }
+                inCall = false;
             }
         } catch (IOException | InterruptedException e) {
-            LOG.debug("Done with {}: {}", session, e.toString());
+            LOG.debug("Done with {}: {}", this, e.toString());
         } catch (RuntimeException e) {
-            LOG.error("Serving {} failed", session, e);
+            LOG.error("Serving {} failed", this, e);
         } finally {
             connection.shutdown();
+            view.close();
             synchronized (job) {
-                session.releaseMemory();
+                release();
+                job.remove(this);
             }
         }
     }
 
-    private @Nullable Result admit() throws IOException, InterruptedException {
-        ControlPage control;
-        SlotArena arena;
-        synchronized (job) {
-            // A rank that is already running loses nothing by waiting.
-            boolean running = session.ticket != null;
-            BooleanSupplier hopeless = () -> !running && job.contact.isSilentFor(COORDINATOR_PATIENCE);
-            boolean inTime;
-            do {
-                inTime = session.await(() -> session.isDecided() || hopeless.getAsBoolean(), ADMISSION_PATIENCE);
-            } while (running && !inTime);
-            if (!session.isDecided()) {
-                String why = inTime ? job.contact.describeLoss() : "the job's last run has not been wound up";
-                return Result.error(Code.UNREACHABLE, "cannot attach " + session + ": " + why);
-            }
-            Result dismissal = session.dismissal();
-            if (dismissal != null) {
-                return dismissal;
-            }
-            try {
-                control = session.furnish();
-                session.join();
-            } catch (IOException e) {
-                return Result.error(Code.SYSTEM, "the agent cannot take " + session + ": " + e.getMessage());
-            }
-            arena = session.arena();
+    private Call nextCall() throws InterruptedException {
+        Call call = view.isFetching() ? calls.poll(READER_PAUSE.toMillis(), TimeUnit.MILLISECONDS) : null;
+        if (!(call instanceof Call.Read)) {
+            view.rest();
         }
-        issueTicket();
-        connection.welcome(session.claim, control, arena);
-        return null;
-    }
-
-    private void answer(Call call) throws IOException, InterruptedException {
-        session.inCall = true;
-        Result result = switch (call) {
-            case Call.Regions(List<Call.Region> table) -> protect(RegionLayout.of(table), null);
-            case Call.BadRegions(String cause) -> protect(layout, cause);
-            case Call.Restore _, Call.Safepoint _, Call.Checkpoint _
-            when badRegions != null -> Result.error(Code.INVALID, badRegions);
-            case Call.Restore _ -> new Restore(session, layout).run();
-            case Call.Safepoint(long step) -> reach(step, 0);
-            case Call.Checkpoint(long step, long count) -> reach(step, count);
-            case Call.Wait(EpochState level) -> safePoints.await(level);
-            case Call.Poll poll -> poll(poll);
-        };
-        if (result != null) {
-            issueTicket();
-            synchronized (job) {
-                session.steer();
-            }
-            connection.result(result);
-        }
-        session.inCall = false;
-    }
-
-    private @Nullable Result protect(RegionLayout newLayout, @Nullable String fault) {
-        layout = newLayout;
-        badRegions = fault;
-        return null;
-    }
-
-    private Result reach(long step, long call) throws IOException, InterruptedException {
-        Result obstacle = begin();
-        return obstacle != null ? obstacle : safePoints.reach(step, call, layout);
-    }
-
-    /** A rank need not restore: its first safe point, send or receive starts it too. Returns why it cannot go on. */
-    private @Nullable Result begin() throws IOException {
-        synchronized (job) {
-            if (session.dismissal() == null && session.isBehind() && !session.member().started) {
-                session.join();
-            }
-            Membership member = session.member();
-            Result obstacle = Optional.ofNullable(session.diversion()).orElse(member.failedRestore);
-            if (obstacle == null && member.mustCallIn()) {
-                member.start(MemorySegment.NULL);
-                job.changed();
-            }
-            return obstacle;
-        }
-    }
-
-    private Result poll(Call.Poll poll) throws IOException, InterruptedException {
-        Result obstacle = begin();
-        if (obstacle != null) {
-            return obstacle;
-        }
-        Membership member;
-        List<Capture> open;
-        synchronized (job) {
-            member = session.member();
-            open = List.copyOf(member.captures);
-            member.messaging = true;
-            boolean broken = poll.port() == Call.Port.BROKEN;
-            if (broken) {
-                member.brokenPeers.add(Math.min(poll.peer(), session.claim.ranks()));
-            }
-            job.changed();
-            if (member.rejoined || broken) {
-                return awaitRollBack(poll);
-            }
-            if (poll.port() == Call.Port.WORKING && session.isWantedAtSafePoint()) {
-                return Result.of(Code.INTERRUPTED);
-            }
-        }
-        if (poll.port() == Call.Port.MISSING) {
-            // Captures do not hold a rank for their marks until it has a port.
-            for (Capture capture : open) {
-                capture.holdForMark();
-            }
-            connection.port(member.port.descriptors());
-        }
-        return Result.OK;
-    }
-
-    /** Unless the peer has only finished, messages are lost, and the job rolls back once all its ranks can be reached. */
-    private Result awaitRollBack(Call.Poll poll) throws IOException, InterruptedException {
-        boolean timed = poll.timeoutMillis() >= 0;
-        BooleanSupplier finished = () -> session.run().finished().contains(poll.peer());
-        session.await(
-                () -> session.diversion() != null || finished.getAsBoolean(),
-                timed ? Duration.ofMillis(poll.timeoutMillis()) : session.run().timeout());
-        if (session.diversion() == null && finished.getAsBoolean()) {
-            return Result.error(Code.UNREACHABLE, poll.reason());
-        }
-        String cause = poll.reason().isEmpty() ? "its agent restarted" : poll.reason();
-        Result otherwise = timed
-                ? Result.of(Code.TIMEOUT)
-                : Result.error(
-                        Code.UNREACHABLE, session + " has lost its VCs, and the job did not roll back: " + cause);
-        return Objects.requireNonNullElse(session.diversion(), otherwise);
-    }
-
-    private void issueTicket() throws IOException {
-        Ticket ticket;
-        synchronized (job) {
-            ticket = session.member().ticket(session.id);
-        }
-        if (!ticket.equals(issued)) {
-            issued = ticket;
-            connection.ticket(ticket);
-        }
+        return call != null ? call : calls.take();
     }
 }

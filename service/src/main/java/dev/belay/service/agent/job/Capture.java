@@ -9,7 +9,6 @@ import dev.belay.service.agent.tier.ImageWriter;
 import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.checkpoint.SavedObject;
 import dev.belay.service.cluster.JobReport;
-import dev.belay.service.config.Durations;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -39,6 +38,7 @@ final class Capture {
     private final Membership member;
     private final SlotArena arena;
     private final RegionLayout layout;
+    private final Draft draft;
     private final long step;
     private final Duration timeout;
     private final boolean messaging;
@@ -54,7 +54,8 @@ final class Capture {
     private boolean closed;
 
     /** With the job's monitor held, and the rank in its safe point. Marks the cut in its VCs. */
-    Capture(Session session, CutId cut, long step, RegionLayout layout) {
+    Capture(Session session, CutId cut, long step, RegionLayout layout, Draft draft) {
+        this.draft = draft;
         this.session = session;
         this.job = session.job;
         this.member = session.member();
@@ -70,7 +71,7 @@ final class Capture {
     }
 
     private interface Work {
-        void run(ImageWriter writer) throws IOException, InterruptedException, ExecutionException, TimeoutException;
+        ImageWriter run() throws IOException, InterruptedException, ExecutionException, TimeoutException;
     }
 
     int rank() {
@@ -80,14 +81,17 @@ final class Capture {
     /** Returns when the rank may be given its result. A failure is the epoch's, not the rank's. */
     void take() throws InterruptedException {
         try {
-            List<Slot> slots = job.tiers.tryTake(
-                    arena, ChunkPool.Use.CAPTURE, layout.chunks().size());
+            if (draft.failure() != null) {
+                throw new IOException(draft.failure());
+            }
+            List<Slot> slots = job.tiers.tryTake(arena, ChunkPool.Use.CAPTURE, layout.chunks());
             if (slots == null) {
                 drainToStore();
             } else {
                 copyToMemory(slots);
             }
         } catch (IOException e) {
+            draft.close();
             fail(describe(e));
         }
         if (messaging) {
@@ -120,6 +124,10 @@ final class Capture {
         member.ended(this);
     }
 
+    JobReport.Writer writer() {
+        return draft.identity;
+    }
+
     JobReport.Capture report() {
         return new JobReport.Capture(
                 cut,
@@ -134,18 +142,20 @@ final class Capture {
     private void copyToMemory(List<Slot> slots) {
         CopyGate gate = job.tiers.pool().gate();
         gate.enter(layout.bytes());
-        CompletableFuture<?> copied = session.connection.copyOut(layout.plan().moves(layout.chunks(), slots));
+        CompletableFuture<?> copied = session.connection.copyOut(layout.moves(0, slots));
         // The slots are the rank's until its copy has ended, whatever becomes of the epoch meanwhile.
         var _ = copied.handle((_, _) -> gate)
                 .thenAccept(CopyGate::leave)
                 .thenCompose(_ -> job.muster(cut))
                 .thenRunAsync(
-                        () -> work(writer -> {
+                        () -> work(() -> {
                             try {
                                 copied.join();
                                 gate.await();
                                 reportCopied();
-                                writer.keep(slots, layout.bytes());
+                                ImageWriter writer = draft.seal(layout);
+                                writer.keep(layout.filled(0, slots));
+                                return writer;
                             } finally {
                                 slots.forEach(Slot::release);
                             }
@@ -157,6 +167,7 @@ final class Capture {
         Drain started = new Drain(job.tiers, session.connection, arena, layout);
         synchronized (job) {
             if (isOver()) {
+                draft.close();
                 return;
             }
             drain = started;
@@ -164,13 +175,14 @@ final class Capture {
         job.tiers
                 .workers()
                 .background()
-                .execute(() -> work(writer -> {
+                .execute(() -> work(() -> {
+                    ImageWriter writer = draft.seal(layout);
                     started.run(writer, timeout);
                     reportCopied();
+                    return writer;
                 }));
         if (!started.awaitRank()) {
-            fail("the pool has no room for its state, and the store took none of it for "
-                    + Durations.format(Drain.STALL));
+            fail(Drain.STALLED);
         }
     }
 
@@ -181,11 +193,10 @@ final class Capture {
                 worker.interrupt();
             }
         }
-        try (ImageWriter writer = new ImageWriter(job.memory, cut, job.contact.term())) {
-            copy.run(writer);
-            writer.describe(layout.objects());
+        try (draft) {
+            ImageWriter writer = copy.run();
             writer.add(SavedObject.Kind.MESSAGES, "", messages());
-            ImageWriter.Written image = writer.finish(rank(), step);
+            ImageWriter.Written image = writer.finish(cut, step);
             synchronized (job) {
                 written = image;
                 job.changed();

@@ -1,14 +1,17 @@
 package dev.belay.service.agent.job;
 
+import dev.belay.dataplane.pool.Monitors;
 import dev.belay.service.cluster.Orders;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** What the agent knows of its line to the coordinator, and the signal that there is something to report. */
 public final class Contact {
+    /** How long a call that needs the coordinator waits while it is silent. */
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
+
     private volatile Duration lease = Duration.ofSeconds(10);
     private volatile long term;
     private volatile long heardAt = System.nanoTime();
@@ -25,10 +28,7 @@ public final class Contact {
 
     /** Waits for a change, or for this long. */
     public synchronized void awaitChange(Duration patience) throws InterruptedException {
-        long deadline = System.nanoTime() + patience.toNanos();
-        for (long left; !news && (left = deadline - System.nanoTime()) > 0; ) {
-            TimeUnit.NANOSECONDS.timedWait(this, left);
-        }
+        Monitors.await(this, () -> news, patience);
         news = false;
     }
 
@@ -85,6 +85,10 @@ public final class Contact {
     /** The coordinator will have given this node up. */
     public boolean isLost() {
         return isSilentFor(lease);
+    }
+
+    boolean isHopeless() {
+        return isSilentFor(PATIENCE);
     }
 
     String describeLoss() {

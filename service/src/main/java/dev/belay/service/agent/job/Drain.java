@@ -5,9 +5,10 @@ import dev.belay.dataplane.pool.Slot;
 import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.agent.rank.Move;
 import dev.belay.service.agent.rank.RankConnection;
+import dev.belay.service.agent.tier.Filled;
 import dev.belay.service.agent.tier.ImageWriter;
 import dev.belay.service.agent.tier.Tiers;
-import dev.belay.service.checkpoint.ChunkRef;
+import dev.belay.service.config.Durations;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
@@ -21,6 +22,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class Drain {
     /** A slow store slows the rank down. One that has stopped must not stop it too. */
     static final Duration STALL = Duration.ofSeconds(60);
+
+    static final String STALLED =
+            "the pool has no room for its state, and the store took none of it for " + Durations.format(STALL);
 
     private final Tiers tiers;
     private final RankConnection connection;
@@ -42,16 +46,17 @@ final class Drain {
     /** On the capture's thread, which the store may hold for ever. */
     void run(ImageWriter writer, Duration patience) throws IOException, InterruptedException {
         int window = tiers.pool().reserve() / 2;
-        List<Integer> chunks = layout.chunks();
-        for (int first = 0; first < chunks.size(); first += window) {
-            List<Integer> batch = chunks.subList(first, Math.min(chunks.size(), first + window));
-            List<Slot> slots = tiers.take(arena, ChunkPool.Use.DRAIN, batch.size(), patience);
+        for (int first = 0; first < layout.chunks(); first += window) {
+            List<Slot> slots =
+                    tiers.take(arena, ChunkPool.Use.DRAIN, Math.min(window, layout.chunks() - first), patience);
             try {
                 // Not interruptible: a rank that is stopped in mid-copy would go on to write over the slots' next use.
-                copyOut(layout.plan().moves(batch, slots), first + window >= chunks.size())
+                copyOut(layout.moves(first, slots), first + window >= layout.chunks())
                         .join();
-                writer.drain(slots, layout.bytes() - (long) first * ChunkRef.MAX_LENGTH);
-                written.addAndGet(batch.size());
+                for (Filled slot : layout.filled(first, slots)) {
+                    writer.drain(slot);
+                    written.incrementAndGet();
+                }
             } finally {
                 slots.forEach(Slot::release);
             }

@@ -59,14 +59,14 @@ final class Hold {
         }
     }
 
-    /** The barrier, if this safe point is the one to act on it. It is then served. */
+    /** The barrier, if this safe point is the one to act on it. */
     @Nullable
-    Barrier take(long step) {
-        if (barrier == null || isHolding() || step < holdAt()) {
-            return null;
-        }
-        lastServed = barrier.id();
-        return barrier;
+    Barrier due(long step) {
+        return isHolding() || step < holdAt() ? null : barrier;
+    }
+
+    void serve(Barrier due) {
+        lastServed = due.id();
     }
 
     @Nullable

@@ -1,6 +1,7 @@
 package dev.belay.service.agent.job;
 
 import dev.belay.dataplane.pool.ChunkPool;
+import dev.belay.dataplane.pool.Monitors;
 import dev.belay.service.agent.rank.Hello;
 import dev.belay.service.agent.rank.RankConnection;
 import dev.belay.service.agent.tier.JobMemory;
@@ -11,16 +12,23 @@ import dev.belay.service.cluster.JobOrders;
 import dev.belay.service.cluster.JobOrders.Fate;
 import dev.belay.service.cluster.JobReport;
 import dev.belay.service.cluster.Run;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Turns a job's orders into the state of its sessions, captures and tasks, and that state into its report. */
 final class LocalJob {
+    /** Some conditions turn true with time alone. */
+    private static final Duration RECHECK = Duration.ofMillis(500);
+
     final JobMemory memory;
     final Tiers tiers;
     final Contact contact;
@@ -28,6 +36,7 @@ final class LocalJob {
     private final Set<String> jobsWithRanks;
     private final Tasks tasks;
     private final Map<Long, Session> sessions = new LinkedHashMap<>();
+    private final Set<CallServer> servers = new LinkedHashSet<>();
     private final List<Capture> captures = new ArrayList<>();
     private final Muster muster = new Muster();
     private volatile long runningRanks;
@@ -46,7 +55,31 @@ final class LocalJob {
         return memory.job();
     }
 
-    synchronized Session open(Hello hello, RankConnection connection) {
+    synchronized CallServer open(Hello hello, RankConnection connection) {
+        CallServer server = hello.reader()
+                ? new ReaderServer(this, connection, hello)
+                : new RankServer(seat(hello, connection), hello);
+        servers.add(server);
+        return server;
+    }
+
+    synchronized void remove(CallServer server) {
+        servers.remove(server);
+        contact.changed();
+    }
+
+    /** With the monitor held. Returns whether the condition came true in time. */
+    boolean await(BooleanSupplier condition, Duration patience) throws InterruptedException {
+        long deadline = System.nanoTime() + patience.toNanos();
+        for (long left; (left = deadline - System.nanoTime()) > 0; ) {
+            if (Monitors.await(this, condition, Duration.ofNanos(Math.min(left, RECHECK.toNanos())))) {
+                return true;
+            }
+        }
+        return condition.getAsBoolean();
+    }
+
+    private Session seat(Hello hello, RankConnection connection) {
         Session session = new Session(this, hello, connection);
         Session earlier = sessions.get(session.id);
         if (earlier != null) {
@@ -87,6 +120,7 @@ final class LocalJob {
                 session.apply(seat, run);
             }
         }
+        servers.forEach(server -> server.view.hear(orders.views()));
         tasks.apply(orders.tasks(), contact.term());
         changed();
     }
@@ -158,11 +192,19 @@ final class LocalJob {
                 sessions.values().stream().map(Session::report).toList(),
                 captures.stream().map(Capture::report).toList(),
                 tiers.held().report(name()),
-                done);
+                done,
+                Stream.concat(
+                                captures.stream().map(Capture::writer),
+                                sessions.values().stream().flatMap(session -> session.drafts.writers()))
+                        .toList(),
+                servers.stream()
+                        .flatMap(server -> Stream.ofNullable(server.view.report()))
+                        .toList(),
+                memory.damage());
     }
 
     synchronized void reassure() {
-        sessions.values().stream().filter(session -> session.inCall).forEach(session -> session.connection.busy());
+        servers.forEach(CallServer::reassure);
     }
 
     synchronized boolean isCapturing() {
@@ -171,6 +213,7 @@ final class LocalJob {
 
     synchronized boolean retireIfIdle() {
         boolean idle = sessions.isEmpty()
+                && servers.isEmpty()
                 && captures.isEmpty()
                 && tasks.isIdle()
                 && tiers.held().report(name()).isEmpty();

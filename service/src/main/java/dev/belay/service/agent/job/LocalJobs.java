@@ -34,11 +34,11 @@ public final class LocalJobs implements RankListener.Host {
 
     @Override
     public void serve(Hello hello, RankConnection connection) throws IOException {
-        Session session;
+        CallServer server;
         synchronized (this) {
-            session = job(hello.job()).open(hello, connection);
+            server = job(hello.job()).open(hello, connection);
         }
-        new CallServer(session).serve();
+        server.serve();
     }
 
     public synchronized void apply(Orders orders) {
@@ -52,7 +52,7 @@ public final class LocalJobs implements RankListener.Host {
         Set<String> named = orders.jobs().stream().map(JobOrders::job).collect(Collectors.toSet());
         jobs.forEach((name, job) -> {
             if (!named.contains(name)) {
-                job.apply(new JobOrders(name, Map.of(), null, List.of(), List.of()));
+                job.apply(JobOrders.onlyTasks(name, List.of()));
             }
         });
     }
@@ -74,7 +74,7 @@ public final class LocalJobs implements RankListener.Host {
     private LocalJob job(String name) throws IOException {
         LocalJob job = jobs.get(name);
         if (job == null) {
-            job = new LocalJob(new JobMemory(tiers, name), contact, withRanks);
+            job = new LocalJob(new JobMemory(tiers, name, contact::changed), contact, withRanks);
             jobs.put(name, job);
         }
         return job;

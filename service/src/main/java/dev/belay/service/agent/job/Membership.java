@@ -37,6 +37,9 @@ final class Membership {
     boolean started;
     boolean messaging;
 
+    /** It keeps state in streams, so a capture that it has not written any for would not be whole. */
+    boolean streams;
+
     /** Set when the checkpoint could not be read: going on would be starting from scratch. */
     @Nullable
     Result failedRestore;
@@ -57,6 +60,7 @@ final class Membership {
         this.claim = claim;
         this.identity = identity;
         this.rejoined = continued != null && continued.started();
+        this.streams = continued != null && continued.streams();
         this.port = job.tiers.plane().open(identity.incarnation(), claim.rank(), claim.ranks());
         job.route(identity.incarnation());
         if (continued != null && rejoined) {
@@ -71,7 +75,7 @@ final class Membership {
     }
 
     Ticket ticket(long session) {
-        return new Ticket(session, identity, started, messaging);
+        return new Ticket(session, identity, started, messaging, streams);
     }
 
     /** Until then the agent does not know the rank's step, or has not opened its VCs. */
@@ -112,8 +116,9 @@ final class Membership {
         }
     }
 
-    boolean hasCut() {
-        return lastCut != null;
+    @Nullable
+    CutId lastCut() {
+        return lastCut;
     }
 
     JobOrders.@Nullable Fate lastFate() {

@@ -1,34 +1,24 @@
 package dev.belay.service.agent.job;
 
-import dev.belay.dataplane.pool.Slot;
-import dev.belay.service.agent.tier.ChunkStream;
+import dev.belay.service.agent.rank.Move;
 import dev.belay.service.agent.tier.ImageReader;
 import dev.belay.service.checkpoint.SavedObject;
 import dev.belay.service.cluster.Tier;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.EnumMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 
 /** Copies one image into a rank's regions, from offset 0 on, while later chunks are still on their way. */
 final class RegionFiller {
-    /** Enough to make a round trip to the rank cheap, and little enough to be in the cache still after its check. */
-    private static final int BATCH_CHUNKS = 4;
-
-    private static final int BATCHES_AHEAD = 2;
-
     /** The regions do not fit the checkpoint. Nothing has been written to them. */
     static final class MismatchException extends Exception {
         MismatchException(String message) {
@@ -39,9 +29,6 @@ final class RegionFiller {
     private final Session session;
     private final ImageReader reader;
     private final Map<Tier, Long> bytes = new EnumMap<>(Tier.class);
-    private final Deque<CompletableFuture<?>> copying = new ArrayDeque<>();
-    private final List<Integer> batchChunks = new ArrayList<>();
-    private final List<Slot> batchSlots = new ArrayList<>();
     private final Map<String, SavedObject> unclaimed = new LinkedHashMap<>();
 
     RegionFiller(Session session, ImageReader reader) {
@@ -57,28 +44,17 @@ final class RegionFiller {
             saved.add(match(region));
         }
         CopyPlan plan = new CopyPlan(saved);
-        List<Integer> chunks = plan.chunks();
-        try (ChunkStream stream =
-                reader.stream(chunks.stream().map(reader.index().chunks()::get).toList())) {
-            for (int chunk : chunks) {
-                // Slots go to the rank before this thread waits, so that it never waits for its own.
-                if (batchSlots.size() == BATCH_CHUNKS || !stream.isReady()) {
-                    send(plan);
-                }
-                ChunkStream.Fetched next = stream.next();
-                if (!batchSlots.isEmpty()
-                        && !batchSlots.getFirst().arena().equals(next.slot().arena())) {
-                    dispatch(plan);
-                }
-                batchChunks.add(chunk);
-                batchSlots.add(next.slot());
-                bytes.merge(next.tier(), (long) next.chunk().length(), Long::sum);
-            }
-            send(plan);
-            awaitCopies(0);
-        } finally {
-            batchSlots.forEach(Slot::release);
+        Iterator<Integer> chunks = plan.chunks().iterator();
+        try (Delivery delivery = new Delivery(session.connection)) {
+            read(plan, next -> delivery.add(next, moves(plan.parts(chunks.next()))));
+            delivery.finish();
         }
+        // The rank reads its streams later, when it is too late for all ranks to fall back together.
+        read(
+                new CopyPlan(reader.index().objects().stream()
+                        .filter(object -> object.kind().isStreamed())
+                        .toList()),
+                _ -> {});
         bytes.forEach(session.job.tiers.meters()::restored);
         return bytes;
     }
@@ -99,6 +75,23 @@ final class RegionFiller {
         return messages;
     }
 
+    private void read(CopyPlan plan, ImageReader.Visitor visitor) throws IOException, InterruptedException {
+        reader.forEach(plan.chunks().stream().map(reader.index().chunks()::get).toList(), next -> {
+            bytes.merge(next.tier(), next.slot() == null ? 0L : next.chunk().length(), Long::sum);
+            visitor.visit(next);
+        });
+    }
+
+    private static List<Move> moves(List<CopyPlan.Part> parts) {
+        return parts.stream()
+                .map(part -> new Move(
+                        part.region(),
+                        part.piece().objectOffset(),
+                        part.piece().chunkOffset(),
+                        part.piece().length()))
+                .toList();
+    }
+
     private Stream<SavedObject> objects(SavedObject.Kind kind) {
         return reader.index().objects().stream().filter(object -> object.kind() == kind);
     }
@@ -112,32 +105,5 @@ final class RegionFiller {
                     + " bytes and is protected with " + region.size());
         }
         return saved;
-    }
-
-    private void send(CopyPlan plan) throws IOException, InterruptedException {
-        dispatch(plan);
-        awaitCopies(BATCHES_AHEAD);
-    }
-
-    private void dispatch(CopyPlan plan) {
-        if (!batchSlots.isEmpty()) {
-            List<Slot> slots = List.copyOf(batchSlots);
-            copying.add(session.connection
-                    .copyIn(slots.getFirst().arena(), plan.moves(batchChunks, slots))
-                    .whenComplete((_, _) -> slots.forEach(Slot::release)));
-            batchChunks.clear();
-            batchSlots.clear();
-        }
-    }
-
-    private void awaitCopies(int mayRemain) throws IOException, InterruptedException {
-        while (copying.size() > mayRemain) {
-            try {
-                copying.remove().get();
-            } catch (ExecutionException e) {
-                throw new IOException(
-                        Objects.requireNonNullElse(e.getCause(), e).getMessage(), e);
-            }
-        }
     }
 }

@@ -4,7 +4,6 @@ import dev.belay.service.agent.rank.Result;
 import dev.belay.service.agent.rank.Result.Code;
 import dev.belay.service.agent.tier.ImageReader;
 import dev.belay.service.agent.tier.UnreadableException;
-import dev.belay.service.checkpoint.Envelope;
 import dev.belay.service.cluster.RankReport.Outcome;
 import dev.belay.service.cluster.RankReport.Phase;
 import dev.belay.service.cluster.RankReport.Verification;
@@ -38,6 +37,7 @@ final class Restore {
     private @Nullable Verification attempt;
 
     private long step;
+    private boolean streams;
     private long peersFailingSince;
 
     Restore(Session session, RegionLayout regions) {
@@ -127,7 +127,9 @@ final class Restore {
         boolean wanted;
         try {
             Source source = Objects.requireNonNull(plan.sources().get(session.claim.rank()));
-            RegionFiller filler = new RegionFiller(session, new ImageReader(job.memory, source));
+            ImageReader reader = new ImageReader(job.memory, source);
+            RegionFiller filler = new RegionFiller(session, reader);
+            streams = reader.index().hasStreams();
             Map<Tier, Long> bytes = filler.fill(regions);
             messages = filler.messages();
             unclaimed = filler.unclaimed();
@@ -154,22 +156,21 @@ final class Restore {
 
     /** Null means: try again. A holder that does not deliver is given its lease to do so before its copy counts as lost. */
     private @Nullable Verification judge(From plan, IOException failure) {
-        Outcome outcome = failure instanceof Envelope.DamagedException ? Outcome.DAMAGED : Outcome.UNREACHABLE;
-        if (failure instanceof UnreadableException e && e.why() != UnreadableException.Why.STORE_UNREACHABLE) {
-            outcome = Outcome.DAMAGED;
-            if (e.why() == UnreadableException.Why.PEER_FAILED) {
-                peersFailingSince = peersFailingSince == 0 ? System.nanoTime() : peersFailingSince;
-                if (System.nanoTime() - peersFailingSince < job.contact.lease().toNanos()) {
-                    return null;
-                }
+        UnreadableException.Why why = UnreadableException.why(failure);
+        if (why == UnreadableException.Why.PEER_FAILED) {
+            peersFailingSince = peersFailingSince == 0 ? System.nanoTime() : peersFailingSince;
+            if (System.nanoTime() - peersFailingSince < job.contact.lease().toNanos()) {
+                return null;
             }
         }
+        Outcome outcome = why == UnreadableException.Why.STORE_UNREACHABLE ? Outcome.UNREACHABLE : Outcome.DAMAGED;
         peersFailingSince = 0;
         return new Verification(plan.epoch(), outcome, failure.getMessage(), Map.of());
     }
 
     private Result succeed(MemorySegment savedMessages, Result result) {
         session.member().start(savedMessages);
+        session.member().streams = streams && result.code() == Code.OK;
         session.member().failedRestore = null;
         job.changed();
         return result;

@@ -1,5 +1,6 @@
 package dev.belay.service.agent.job;
 
+import dev.belay.service.agent.rank.Call;
 import dev.belay.service.agent.rank.Result;
 import dev.belay.service.agent.rank.Result.Code;
 import dev.belay.service.checkpoint.CutId;
@@ -11,6 +12,7 @@ import dev.belay.service.cluster.Run;
 import dev.belay.service.cluster.Run.Barrier;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What a rank does at a safe point that asks, and its wait for the outcome. */
@@ -18,48 +20,46 @@ record SafePoints(Session session) {
     /** A rank that is this many checkpoints ahead of the slowest waits for it. */
     private static final int MAX_OPEN_CAPTURES = 4;
 
-    /** {@code call} counts the rank's own checkpoints, and is 0 for a safe point that is not one. */
-    Result reach(long step, long call, RegionLayout layout) throws IOException, InterruptedException {
-        Barrier due;
-        boolean lockstep;
-        long incarnation;
-        synchronized (session.job) {
-            Hold hold = session.member().hold;
-            if (!session.await(() -> !hold.isHolding() || session.diversion() != null, hold.patience())) {
-                hold.giveUp();
-                session.job.changed();
-            }
-            Result diversion = session.diversion();
-            if (diversion != null) {
-                return diversion;
-            }
-            due = hold.take(step);
-            if (due != null && due.action() == Run.Action.ROLL_BACK) {
-                session.member().phase = RankReport.Phase.ROLLING_BACK;
-                session.job.changed();
-                return Result.of(Code.RESTART);
-            }
-            lockstep = session.run().mode() == Mode.LOCKSTEP;
-            incarnation = session.member().id();
+    /** The result of a checkpoint that answers a request which has been given up meanwhile. */
+    private static final Result NOT_TAKEN = new Result(Code.OK, 1, "");
+
+    private static final String NO_STREAMS = "it keeps state in streams, and has written none for this epoch:"
+            + " call belay_due in place of belay_safepoint, and answer it with belay_checkpoint";
+
+    /** What a rank finds at a safe point: a result that ends its call, or else the barrier to capture for, if any. */
+    private record Arrival(
+            @Nullable Result result, @Nullable Barrier due, boolean lockstep, long incarnation) {}
+
+    Result pass(Call.Safepoint call, RegionLayout layout) throws IOException, InterruptedException {
+        Arrival arrival = arrive(call.step(), call.tell());
+        Result result = arrival.result != null ? arrival.result : serve(arrival, call.step(), layout, false);
+        return Objects.requireNonNullElse(result, Result.OK);
+    }
+
+    Result checkpoint(Call.Checkpoint call, RegionLayout layout) throws IOException, InterruptedException {
+        Arrival arrival = arrive(call.step(), false);
+        if (arrival.result != null) {
+            return arrival.result;
         }
-        if (due != null) {
-            capture(new CutId(incarnation, due.id()), step, layout);
-            Result verdict = due.action() == Run.Action.CAPTURE_AND_STOP ? awaitStop(due) : null;
-            if (verdict != null) {
-                return verdict;
-            }
+        synchronized (session.job) {
+            session.drafts.pending().expect(call.streams());
+            session.member().streams = call.streams() > 0;
         }
         // In lockstep every rank meets a barrier in the same call, so one capture serves for both.
-        if (call > 0 && (due == null || !lockstep)) {
-            capture(CutId.ofCall(incarnation, call), step, layout);
+        boolean ownEpoch = call.count() > 0 && (arrival.due == null || !arrival.lockstep);
+        Result verdict = serve(arrival, call.step(), layout, !ownEpoch);
+        if (verdict != null) {
+            return verdict;
+        } else if (ownEpoch) {
+            capture(CutId.ofCall(arrival.incarnation, call.count()), call.step(), layout, true);
         }
-        return Result.OK;
+        return ownEpoch || arrival.due != null ? Result.OK : NOT_TAKEN;
     }
 
     Result await(EpochState level) throws IOException, InterruptedException {
         synchronized (session.job) {
             Membership member = session.member();
-            if (!member.hasCut()) {
+            if (member.lastCut() == null) {
                 return member.rejoined
                         ? Result.error(Code.FAILED, session + " has taken no checkpoint since its agent restarted")
                         : Result.error(Code.INVALID, session + " has taken no checkpoint to wait for");
@@ -88,7 +88,46 @@ record SafePoints(Session session) {
                         || (fate.blocked() != null && fate.blocked().compareTo(level) <= 0));
     }
 
-    private void capture(CutId cut, long step, RegionLayout layout) throws IOException, InterruptedException {
+    private Arrival arrive(long step, boolean tell) throws IOException, InterruptedException {
+        synchronized (session.job) {
+            Hold hold = session.member().hold;
+            if (!session.await(() -> !hold.isHolding() || session.diversion() != null, hold.patience())) {
+                hold.giveUp();
+                session.job.changed();
+            }
+            Result result = session.diversion();
+            Barrier due = result == null ? hold.due(step) : null;
+            if (due != null && due.action() == Run.Action.ROLL_BACK) {
+                hold.serve(due);
+                session.member().phase = RankReport.Phase.ROLLING_BACK;
+                session.job.changed();
+                result = Result.of(Code.RESTART);
+            } else if (due != null && tell) {
+                result = Result.of(Code.DUE);
+            } else if (due != null) {
+                hold.serve(due);
+            }
+            return new Arrival(
+                    result,
+                    due,
+                    session.run().mode() == Mode.LOCKSTEP,
+                    session.member().id());
+        }
+    }
+
+    /** Captures for the barrier, if one is due. Returns null if the rank is to run on. */
+    private @Nullable Result serve(Arrival arrival, long step, RegionLayout layout, boolean withStreams)
+            throws IOException, InterruptedException {
+        Barrier due = arrival.due;
+        if (due == null) {
+            return null;
+        }
+        capture(new CutId(arrival.incarnation, due.id()), step, layout, withStreams);
+        return due.action() == Run.Action.CAPTURE_AND_STOP ? awaitStop(due) : null;
+    }
+
+    private void capture(CutId cut, long step, RegionLayout layout, boolean withStreams)
+            throws IOException, InterruptedException {
         Capture capture;
         synchronized (session.job) {
             Membership member = session.member();
@@ -98,8 +137,13 @@ record SafePoints(Session session) {
             if (member.captures.size() >= MAX_OPEN_CAPTURES) {
                 session.job.close(member.captures.getFirst());
             }
-            session.slots().captured(layout.bytes(), member.hasUnsettledCut());
-            capture = new Capture(session, cut, step, layout);
+            Draft draft = withStreams ? session.drafts.take() : session.drafts.begin();
+            if (!withStreams && member.streams) {
+                draft.fail(NO_STREAMS);
+            } else {
+                session.slots().captured(layout.chunks(), draft.slots(), member.hasUnsettledCut());
+            }
+            capture = new Capture(session, cut, step, layout, draft);
             session.forecast();
         }
         capture.take();

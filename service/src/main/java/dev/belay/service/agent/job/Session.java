@@ -20,22 +20,18 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One attached process: what the coordinator has said of it, and the memory that it shares with the agent. */
 final class Session {
-    /** Some conditions turn true with time alone. */
-    private static final long RECHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
-
     final LocalJob job;
     final long id;
     final RankReport.Claim claim;
     final RankConnection connection;
     final @Nullable Ticket ticket;
 
-    volatile boolean inCall;
+    final Drafts drafts = new Drafts(this);
 
     private final SlotForecast slots;
     private @Nullable Seat seat;
@@ -184,17 +180,11 @@ final class Session {
 
     /** Waits for the condition, and returns whether it came true in time. Throws if the rank goes meanwhile. */
     boolean await(BooleanSupplier condition, Duration patience) throws IOException, InterruptedException {
-        long deadline = System.nanoTime() + patience.toNanos();
-        while (!condition.getAsBoolean()) {
-            long left = deadline - System.nanoTime();
-            if (end != null) {
-                throw new EOFException("the rank is gone");
-            } else if (left <= 0) {
-                return false;
-            }
-            TimeUnit.NANOSECONDS.timedWait(job, Math.min(left, RECHECK_NANOS));
+        boolean inTime = job.await(() -> condition.getAsBoolean() || end != null, patience);
+        if (end != null && !condition.getAsBoolean()) {
+            throw new EOFException("the rank is gone");
         }
-        return true;
+        return inTime;
     }
 
     /** The rank is gone. Its captures and its port live on until the coordinator is done with them. */
@@ -205,6 +195,7 @@ final class Session {
 
     /** Once no thread serves the rank any more. */
     void releaseMemory() {
+        drafts.drop();
         if (control != null) {
             control.close();
             control = null;

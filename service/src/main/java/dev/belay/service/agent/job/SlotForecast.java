@@ -9,8 +9,13 @@ import dev.belay.service.agent.tier.ImageWriter;
  * goes back and forth between two sets. It gets a third only if it captures before the last capture is safe.
  */
 final class SlotForecast {
+    /** How far to keep ahead of streams that have outgrown the last capture's. */
+    private static final int MOST_AHEAD = 64;
+
     private final ChunkPool pool;
-    private int need;
+    private int regions;
+    private int lastStreamed;
+    private int streamed;
     private boolean hurried;
 
     SlotForecast(ChunkPool pool) {
@@ -18,18 +23,34 @@ final class SlotForecast {
     }
 
     void expect(long bytes) {
-        need = ImageWriter.chunksFor(bytes);
+        regions = ImageWriter.chunksFor(bytes);
     }
 
-    void captured(long bytes, boolean beforeLastWasSafe) {
-        expect(bytes);
+    /** The streams for the next capture have had this many slots so far. */
+    void streamed(int slots) {
+        streamed = slots;
+    }
+
+    void captured(int regionSlots, int streamSlots, boolean beforeLastWasSafe) {
+        regions = regionSlots;
+        lastStreamed = streamSlots;
+        streamed = 0;
         hurried |= beforeLastWasSafe;
     }
 
     SlotArena.Aim aim(boolean restoreAhead, boolean unsettled) {
-        int set = need <= pool.capacity() ? need : pool.reserve();
+        int set = fitting(regions + lastStreamed);
+        if (streamed > 0) {
+            int toCome = streamed <= lastStreamed ? lastStreamed - streamed : Math.min(streamed, MOST_AHEAD);
+            int spare = fitting(regions + toCome);
+            return new SlotArena.Aim(spare, 0, Math.max(2 * set, spare + MOST_AHEAD));
+        }
         return restoreAhead
                 ? new SlotArena.Aim(0, 0, 2 * set)
                 : new SlotArena.Aim(hurried || !unsettled ? set : 0, 2 * set, 2 * set);
+    }
+
+    private int fitting(int slots) {
+        return slots <= pool.capacity() ? slots : pool.reserve();
     }
 }

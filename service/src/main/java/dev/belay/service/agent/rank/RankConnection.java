@@ -5,7 +5,9 @@ import dev.belay.dataplane.pool.Slot;
 import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.dataplane.sys.UnixConnection;
 import dev.belay.service.checkpoint.Fields;
+import dev.belay.service.checkpoint.SavedObject;
 import dev.belay.service.cluster.RankReport;
+import dev.belay.service.cluster.ViewPlan;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -26,6 +28,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RankConnection implements AutoCloseable {
     private static final int[] NO_DESCRIPTORS = {};
+    private static final int BUFFER_BYTES = 32 << 10;
+    private static final int DATA_FRAME_BYTES = 1 << 20;
 
     /** What the reading thread hears. */
     public interface Listener {
@@ -44,9 +48,9 @@ public final class RankConnection implements AutoCloseable {
 
     private final UnixConnection socket;
     private final Executor background;
-    private final ByteBuffer incoming = ByteBuffer.allocateDirect(4096).order(ByteOrder.nativeOrder());
+    private final ByteBuffer incoming = ByteBuffer.allocateDirect(BUFFER_BYTES).order(ByteOrder.nativeOrder());
     private final Object writing = new Object();
-    private final ByteBuffer outgoing = ByteBuffer.allocateDirect(4096).order(ByteOrder.nativeOrder());
+    private final ByteBuffer outgoing = ByteBuffer.allocateDirect(BUFFER_BYTES).order(ByteOrder.nativeOrder());
 
     // Guarded by this.
     private final Queue<CompletableFuture<@Nullable Void>> copies = new ArrayDeque<>();
@@ -99,6 +103,21 @@ public final class RankConnection implements AutoCloseable {
         write(RankFrames.WELCOME, body, control.descriptor(), arena.descriptor());
     }
 
+    public void welcomeReader() throws IOException {
+        write(RankFrames.WELCOME, RankFrames.body(0));
+    }
+
+    /** The slots are the rank's until it gives them back, or is gone. */
+    public void lend(List<Slot> slots) throws IOException {
+        ByteBuffer body = RankFrames.body(8 * slots.size());
+        slots.forEach(slot -> body.putLong(slot.offset()));
+        data(body);
+    }
+
+    public void listing(ViewPlan.Open checkpoint, long tag, List<SavedObject> objects) throws IOException {
+        data(RankFrames.listing(checkpoint, tag, objects));
+    }
+
     public void ticket(Ticket ticket) throws IOException {
         ByteBuffer body = RankFrames.body(Ticket.BYTES);
         ticket.writeTo(body);
@@ -119,8 +138,8 @@ public final class RankConnection implements AutoCloseable {
     }
 
     /** Has the rank copy out of an arena. The slots are the rank's until the result completes, either way. */
-    public CompletableFuture<@Nullable Void> copyIn(SlotArena arena, List<Move> moves) {
-        return copy(RankFrames.COPY_IN, moves, arena.descriptor());
+    public CompletableFuture<@Nullable Void> copyIn(@Nullable SlotArena arena, List<Move> moves) {
+        return copy(RankFrames.COPY_IN, moves, arena == null ? NO_DESCRIPTORS : new int[] {arena.descriptor()});
     }
 
     /** Has the rank map a slot of its arena. Does not block. */
@@ -232,6 +251,13 @@ public final class RankConnection implements AutoCloseable {
         }
         announcing = false;
         return null;
+    }
+
+    private void data(ByteBuffer body) throws IOException {
+        for (int at = 0; at < body.position(); at += DATA_FRAME_BYTES) {
+            int bytes = Math.min(DATA_FRAME_BYTES, body.position() - at);
+            write(RankFrames.DATA, body.slice(at, bytes).position(bytes));
+        }
     }
 
     /** Sends the body up to its position. */

@@ -1,8 +1,11 @@
 package dev.belay.service.agent.rank;
 
+import dev.belay.service.checkpoint.ChunkRef;
 import dev.belay.service.checkpoint.Fields;
+import dev.belay.service.checkpoint.SavedObject;
 import dev.belay.service.cluster.EpochState;
 import dev.belay.service.cluster.RankReport;
+import dev.belay.service.cluster.ViewPlan;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -19,18 +22,22 @@ import java.util.Set;
  * <pre>
  * rank to agent                                        agent to rank
  * HELLO       version messaged ticket:text flags       RESULT    code value:64 sentence…
- *             rank ranks job:text token:text           WELCOME   rank ranks; control page, arena
+ *             rank ranks job:text token:text           WELCOME   rank ranks; control page, arena. Empty for a reader
  *             (variable:text)*                         TICKET    ticket…
  * EXPECT      bytes:64                                 PORT      the port's descriptors
  * REGIONS     (bytes:64 name:text)*                    MAP       (offset:64 bytes:64)*
  * RESTORE                                              COPY_OUT  (region from:64 to:64 bytes:64)*
- * SAFEPOINT   step:64                                  COPY_IN   the same; the arena to read
- * CHECKPOINT  step:64 count:64                         NUDGE     a waiting send or receive should POLL
+ * SAFEPOINT   step:64 tell                             COPY_IN   the same; the arena to read, if any
+ * CHECKPOINT  step:64 count:64 streams                 NUDGE     a waiting send or receive should POLL
  * WAIT        level                                    BUSY      the call is still being worked on
- * POLL        port peer timeout reason:text
- * DETACH
- * COPIED      error:text, once for each COPY
- * REDIAL      the agent was silent for too long
+ * POLL        port peer timeout reason:text            DATA      more of the call's answer, which is
+ * DETACH                                                 to STREAMED: (offset:64)* of the slots that are lent
+ * COPIED      error:text, once for each COPY             to LIST:     epoch:64 step:64 ranks tag:64
+ * REDIAL      the agent was silent for too long                       (bytes:64 modified:64 kind mode name NUL)*
+ * STREAMED    more (0 stream length |
+ *                   kind stream mode modified:64 tail:64 tail_bytes name:text)*
+ * LIST        epoch:64 rank
+ * READ        epoch:64 rank tag:64 start:64 bytes:64, which are copied in to region 0
  * </pre>
  */
 final class RankFrames {
@@ -50,6 +57,9 @@ final class RankFrames {
     static final int DETACH = 9;
     static final int COPIED = 10;
     static final int REDIAL = 11;
+    static final int STREAMED = 12;
+    static final int LIST = 13;
+    static final int READ = 14;
 
     static final int RESULT = 64;
     static final int WELCOME = 65;
@@ -60,11 +70,15 @@ final class RankFrames {
     static final int COPY_IN = 70;
     static final int NUDGE = 71;
     static final int BUSY = 72;
+    static final int DATA = 73;
 
     private static final List<Call.Port> PORTS = List.of(Call.Port.MISSING, Call.Port.WORKING, Call.Port.BROKEN);
     private static final int FLAG_FREE = 1;
+    private static final int FLAG_READER = 1 << 16;
+    private static final int ABANDONED = -1;
     private static final int MAX_REGIONS = 200_000;
     private static final int NAME_MAX_LENGTH = 255;
+    private static final int STREAM_NAME_MAX_LENGTH = 4096;
     private static final long STATE_MAX_BYTES = 1L << 40;
 
     private RankFrames() {}
@@ -83,7 +97,7 @@ final class RankFrames {
         boolean messaged = in.getInt() != 0;
         byte[] ticket = Fields.bytes(in);
         int flags = in.getInt();
-        if ((flags & ~FLAG_FREE) != 0) {
+        if ((flags & ~(FLAG_FREE | FLAG_READER)) != 0) {
             throw new IllegalArgumentException("unknown flags 0x" + Integer.toHexString(flags));
         }
         int rank = in.getInt();
@@ -100,16 +114,27 @@ final class RankFrames {
                 launcher.claim(rank, ranks, flags == FLAG_FREE, pid, token),
                 ticket.length == 0
                         ? null
-                        : Ticket.readFrom(body(ticket.length).put(ticket).flip(), messaged));
+                        : Ticket.readFrom(body(ticket.length).put(ticket).flip(), messaged),
+                (flags & FLAG_READER) != 0);
     }
 
     static Call call(int type, ByteBuffer in) {
         return switch (type) {
             case REGIONS -> regions(in);
             case RESTORE -> new Call.Restore();
-            case SAFEPOINT -> new Call.Safepoint(within(in.getLong(), 0, Long.MAX_VALUE - 1));
+            case SAFEPOINT -> new Call.Safepoint(within(in.getLong(), 0, Long.MAX_VALUE - 1), in.getInt() != 0);
             case CHECKPOINT ->
-                new Call.Checkpoint(within(in.getLong(), 0, Long.MAX_VALUE - 1), within(in.getLong(), 1, 1L << 56));
+                new Call.Checkpoint(
+                        within(in.getLong(), 0, Long.MAX_VALUE - 1), within(in.getLong(), 0, 1L << 56), in.getInt());
+            case STREAMED -> streamed(in);
+            case LIST -> new Call.Listing(within(in.getLong(), 0, Long.MAX_VALUE), in.getInt());
+            case READ ->
+                new Call.Read(
+                        within(in.getLong(), 1, Long.MAX_VALUE),
+                        (int) within(in.getInt(), 0, Integer.MAX_VALUE),
+                        in.getLong(),
+                        within(in.getLong(), 0, Long.MAX_VALUE),
+                        within(in.getLong(), 0, Long.MAX_VALUE));
             case WAIT -> new Call.Wait(within(in.getInt(), 1, 2) == 1 ? EpochState.COMMITTED : EpochState.DURABLE);
             case POLL ->
                 new Call.Poll(
@@ -150,6 +175,66 @@ final class RankFrames {
         return out;
     }
 
+    static ByteBuffer listing(ViewPlan.Open checkpoint, long tag, List<SavedObject> objects) {
+        List<byte[]> names = objects.stream()
+                .map(object -> object.name().getBytes(StandardCharsets.UTF_8))
+                .toList();
+        ByteBuffer out =
+                body(28 + names.stream().mapToInt(name -> 25 + name.length).sum());
+        out.putLong(checkpoint.epoch())
+                .putLong(checkpoint.step())
+                .putInt(checkpoint.ranks())
+                .putLong(tag);
+        for (int i = 0; i < objects.size(); i++) {
+            SavedObject object = objects.get(i);
+            out.putLong(object.size())
+                    .putLong(object.modified())
+                    .putInt(object.kind().code)
+                    .putInt(object.mode());
+            out.put(names.get(i)).put((byte) 0);
+        }
+        return out;
+    }
+
+    private static Call streamed(ByteBuffer in) {
+        boolean more = in.getInt() != 0;
+        List<Call.Note> notes = new ArrayList<>();
+        while (in.hasRemaining()) {
+            int kind = in.getInt();
+            int stream = in.getInt();
+            notes.add(
+                    kind == 0
+                            ? new Call.Chunk(stream, (int) within(in.getInt(), 1, ChunkRef.MAX_LENGTH))
+                            : closed(in, kind, stream));
+        }
+        return new Call.Streamed(more, notes);
+    }
+
+    private static Call.Note closed(ByteBuffer in, int code, int stream) {
+        int mode = in.getInt();
+        long modified = in.getLong();
+        SavedObject.Extent tail = new SavedObject.Extent(
+                within(in.getLong(), 0, 2 * STATE_MAX_BYTES), within(in.getInt(), 0, ChunkRef.MAX_LENGTH));
+        String name;
+        try {
+            name = Fields.text(in);
+        } catch (IllegalArgumentException e) {
+            return new Call.Fault("the name of stream number " + stream + " is not UTF-8");
+        }
+        if (code == ABANDONED) {
+            return new Call.Fault("it abandoned its stream '" + name + "'");
+        }
+        SavedObject.Kind kind = SavedObject.Kind.of(code);
+        if (!kind.isStreamed() || !isName(name, STREAM_NAME_MAX_LENGTH)) {
+            throw new IllegalArgumentException("a stream that libbelay would not have made");
+        }
+        return new Call.Closed(stream, new SavedObject(kind, name, mode, modified, List.of()), tail);
+    }
+
+    private static boolean isName(String name, int maxLength) {
+        return !name.isEmpty() && name.length() <= maxLength && name.indexOf(0) < 0;
+    }
+
     private static Call regions(ByteBuffer in) {
         List<Call.Region> table = new ArrayList<>();
         Set<String> names = new HashSet<>();
@@ -162,7 +247,7 @@ final class RankFrames {
             } catch (IllegalArgumentException e) {
                 return new Call.BadRegions("the name of protected region number " + table.size() + " is not UTF-8");
             }
-            if (name.length() > NAME_MAX_LENGTH || !names.add(name) || names.size() > MAX_REGIONS) {
+            if (!isName(name, NAME_MAX_LENGTH) || !names.add(name) || names.size() > MAX_REGIONS) {
                 throw new IllegalArgumentException("a region table that libbelay would not have sent");
             }
             table.add(new Call.Region(name, bytes));

@@ -12,6 +12,7 @@ public record Result(Code code, long value, String text) {
         RESTART(3),
         INTERRUPTED(4),
         TIMEOUT(5),
+        DUE(6),
         INVALID(-1),
         UNREACHABLE(-2),
         REFUSED(-3),
@@ -19,7 +20,8 @@ public record Result(Code code, long value, String text) {
         LOST(-5),
         FAILED(-6),
         ENDED(-7),
-        SYSTEM(-9);
+        SYSTEM(-9),
+        NOT_FOUND(-10);
 
         final int number;
 

@@ -7,18 +7,19 @@ import java.nio.ByteBuffer;
  * What an agent has a rank keep for it, so that the next agent on this node knows the rank again.
  *
  * @param hadMessages the rank has used its VCs, or was restored with messages in them
+ * @param streams it keeps state in streams
  */
-public record Ticket(long session, RankReport.Member member, boolean started, boolean hadMessages) {
-    static final int BYTES = 22;
+public record Ticket(long session, RankReport.Member member, boolean started, boolean hadMessages, boolean streams) {
+    static final int BYTES = 23;
 
     void writeTo(ByteBuffer out) {
         out.putLong(session).putLong(member.incarnation()).putInt(member.number());
-        out.put((byte) (started ? 1 : 0)).put((byte) (hadMessages ? 1 : 0));
+        out.put((byte) (started ? 1 : 0)).put((byte) (hadMessages ? 1 : 0)).put((byte) (streams ? 1 : 0));
     }
 
     static Ticket readFrom(ByteBuffer in, boolean messaged) {
         long session = in.getLong();
         RankReport.Member member = new RankReport.Member(in.getLong(), in.getInt());
-        return new Ticket(session, member, in.get() != 0, in.get() != 0 || messaged);
+        return new Ticket(session, member, in.get() != 0, in.get() != 0 || messaged, in.get() != 0);
     }
 }

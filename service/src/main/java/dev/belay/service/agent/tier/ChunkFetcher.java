@@ -6,12 +6,12 @@ import dev.belay.service.checkpoint.ChunkRef;
 import dev.belay.service.checkpoint.Envelope;
 import dev.belay.service.cluster.Source;
 import dev.belay.service.cluster.Tier;
+import dev.belay.service.store.Location;
 import dev.belay.service.store.PackMap;
-import java.io.EOFException;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -19,7 +19,6 @@ import java.util.Set;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Gets the chunks of one image that are not in this node's memory: from a holder, or else from the store. */
 final class ChunkFetcher {
@@ -32,7 +31,7 @@ final class ChunkFetcher {
     /** Holders that have failed once go last, so that a dead one costs one timeout and not one per chunk. */
     private final Set<String> suspects = ConcurrentHashMap.newKeySet();
 
-    private @Nullable PackMap map;
+    private final Map<String, PackMap> maps = new HashMap<>();
 
     ChunkFetcher(JobMemory memory, Source source) {
         this.memory = memory;
@@ -49,7 +48,7 @@ final class ChunkFetcher {
         Tier tier;
         if (pull(bySuspicion.getOrDefault(false, List.of()), chunk, into, failures)) {
             tier = Tier.PARTNER;
-        } else if (read(chunk, into, failures)) {
+        } else if (source.maps().stream().anyMatch(map -> read(map, chunk, into, failures))) {
             tier = Tier.STORE;
         } else if (pull(bySuspicion.getOrDefault(true, List.of()), chunk, into, failures)) {
             tier = Tier.PARTNER;
@@ -70,7 +69,7 @@ final class ChunkFetcher {
                 if (chunk.matches(into.memory())) {
                     return true;
                 }
-                tiers.meters().damaged(Tier.PARTNER);
+                memory.damaged(Tier.PARTNER);
                 failures.add(new Failure(Why.DAMAGED, "the copy on node " + holder + " fails its checksum"));
             } catch (CompletionException e) {
                 suspects.add(holder);
@@ -81,19 +80,15 @@ final class ChunkFetcher {
         return false;
     }
 
-    private boolean read(ChunkRef chunk, Slot into, List<Failure> failures) {
-        String key = source.map();
-        if (key == null) {
-            return false;
-        }
+    private boolean read(String map, ChunkRef chunk, Slot into, List<Failure> failures) {
         try {
-            map(key).read(tiers.store(), chunk, into.memory());
-            if (chunk.matches(into.memory())) {
+            Location location = map(map).locations().get(chunk);
+            if (location != null) {
+                location.read(tiers.store(), chunk, into.memory());
                 return true;
             }
-            throw new Envelope.DamagedException("a chunk of " + key + " fails its checksum");
-        } catch (Envelope.DamagedException | NoSuchFileException | EOFException e) {
-            tiers.meters().damaged(Tier.STORE);
+        } catch (Envelope.DamagedException e) {
+            memory.damaged(Tier.STORE);
             failures.add(new Failure(Why.DAMAGED, tiers.store().explain(e)));
         } catch (IOException e) {
             failures.add(new Failure(Why.STORE_UNREACHABLE, tiers.store().explain(e)));
@@ -102,8 +97,10 @@ final class ChunkFetcher {
     }
 
     private synchronized PackMap map(String key) throws IOException {
+        PackMap map = maps.get(key);
         if (map == null) {
             map = PackMap.load(tiers.store(), key);
+            maps.put(key, map);
         }
         return map;
     }
@@ -113,7 +110,8 @@ final class ChunkFetcher {
                 .map(Failure::why)
                 .max(Comparator.naturalOrder())
                 .orElse(Why.DAMAGED);
-        String others = failures.stream().map(failure -> "; " + failure.text).collect(Collectors.joining());
-        return new UnreadableException(why, "node " + tiers.node() + " has no sound copy of a chunk" + others);
+        String others =
+                failures.stream().map(failure -> "; " + failure.text).distinct().collect(Collectors.joining());
+        return new UnreadableException(why, "no tier has a sound copy of a chunk" + others);
     }
 }

@@ -10,20 +10,21 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
 
 /**
  * Chunks in order, each checked, while later ones are fetched from every tier at once. Slots are taken in that order
  * too, and the last free one is left for a chunk that is due, so a reader never waits for slots that it holds itself.
  */
-public final class ChunkStream implements AutoCloseable {
+final class ChunkStream implements AutoCloseable {
     private static final int READ_AHEAD = 16;
     private static final Duration SLOT_PATIENCE = Duration.ofMinutes(5);
-
-    /** The taker releases the slot. */
-    public record Fetched(ChunkRef chunk, Slot slot, Tier tier) {}
+    private static final Duration CHUNK_PATIENCE = Duration.ofMinutes(2);
 
     private final JobMemory memory;
     private final ChunkFetcher fetcher;
@@ -41,21 +42,29 @@ public final class ChunkStream implements AutoCloseable {
         this.chunks = chunks;
     }
 
-    public boolean hasNext() {
+    boolean hasNext() {
         return position < chunks.size();
     }
 
-    /** Whether {@link #next} needs no other tier. */
-    public boolean isReady() {
-        CompletableFuture<Fetched> pending = ahead.get(position);
-        return pending == null ? memory.has(chunks.get(position)) : pending.isDone();
-    }
-
-    public Fetched next() throws IOException, InterruptedException {
+    Fetched next() throws IOException, InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
         readAhead();
         ChunkRef chunk = chunks.get(position);
-        CompletableFuture<Fetched> pending = ahead.get(position);
-        Fetched fetched = pending == null ? obtain(chunk) : await(pending);
+        if (!ahead.containsKey(position)) {
+            Slot local = chunk.isZeros() ? null : memory.borrowSound(chunk);
+            if (local != null || chunk.isZeros()) {
+                position++;
+                return new Fetched(chunk, local, Tier.MEMORY);
+            }
+            fetch(
+                    position,
+                    memory.tiers()
+                            .take(memory.arena(), ChunkPool.Use.RESTORE, 1, SLOT_PATIENCE)
+                            .getFirst());
+        }
+        Fetched fetched = await(Objects.requireNonNull(ahead.get(position)));
         var _ = ahead.remove(position++);
         return fetched;
     }
@@ -63,73 +72,49 @@ public final class ChunkStream implements AutoCloseable {
     @Override
     public void close() {
         for (CompletableFuture<Fetched> pending : ahead.values()) {
-            var _ = pending.thenAccept(fetched -> fetched.slot.release());
+            var _ = pending.thenAccept(Fetched::release);
         }
         ahead.clear();
     }
 
-    private Fetched obtain(ChunkRef chunk) throws IOException, InterruptedException {
-        if (Thread.interrupted()) {
-            throw new InterruptedException();
-        }
-        Slot local = memory.borrowSound(chunk);
-        return local != null
-                ? new Fetched(chunk, local, Tier.MEMORY)
-                : fetch(
-                        chunk,
-                        memory.tiers()
-                                .take(memory.arena(), ChunkPool.Use.RESTORE, 1, SLOT_PATIENCE)
-                                .getFirst());
-    }
-
-    private static Fetched await(CompletableFuture<Fetched> pending) throws IOException, InterruptedException {
+    private Fetched await(CompletableFuture<Fetched> pending) throws IOException, InterruptedException {
         try {
-            return pending.get();
+            return pending.get(CHUNK_PATIENCE.toSeconds(), TimeUnit.SECONDS);
         } catch (ExecutionException e) {
             throw e.getCause() instanceof UncheckedIOException io ? io.getCause() : new IOException(e.getCause());
+        } catch (TimeoutException e) {
+            throw new UnreadableException(
+                    UnreadableException.Why.STORE_UNREACHABLE,
+                    "store " + memory.tiers().store() + " gave no chunk for " + CHUNK_PATIENCE.toSeconds() + " s");
         }
     }
 
+    /** It looks further as the reader goes on, so the first chunk comes soon, and a reader that wants one gets one. */
     private void readAhead() throws IOException {
-        for (looked = Math.max(looked, position); looked < Math.min(chunks.size(), position + READ_AHEAD); looked++) {
-            ChunkRef chunk = chunks.get(looked);
-            if (!memory.has(chunk)) {
-                Slot slot = takeAllButLast();
-                if (slot == null) {
+        int end = Math.min(chunks.size(), position + Math.min(READ_AHEAD, 1 + 4 * position));
+        for (looked = Math.max(looked, position); looked < end; looked++) {
+            if (!memory.has(chunks.get(looked))) {
+                List<Slot> two = memory.arena().tryTake(ChunkPool.Use.RESTORE, 2);
+                if (two == null) {
                     return;
                 }
-                ahead.put(
-                        looked,
-                        CompletableFuture.supplyAsync(
-                                () -> fetchUnchecked(chunk, slot),
-                                memory.tiers().workers().fetchers()));
+                two.getLast().release();
+                fetch(looked, two.getFirst());
             }
         }
     }
 
-    private @Nullable Slot takeAllButLast() throws IOException {
-        List<Slot> two = memory.arena().tryTake(ChunkPool.Use.RESTORE, 2);
-        if (two == null) {
-            return null;
-        }
-        two.getLast().release();
-        return two.getFirst();
-    }
-
-    private Fetched fetchUnchecked(ChunkRef chunk, Slot slot) {
-        try {
-            return fetch(chunk, slot);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    private Fetched fetch(ChunkRef chunk, Slot slot) throws IOException {
-        try {
-            return new Fetched(chunk, slot, fetcher.fetch(chunk, slot));
-        } catch (IOException | RuntimeException e) {
-            slot.release();
-            throw e;
-        }
+    private void fetch(int at, Slot slot) {
+        ChunkRef chunk = chunks.get(at);
+        Supplier<Fetched> work = () -> {
+            try {
+                return new Fetched(chunk, slot, fetcher.fetch(chunk, slot));
+            } catch (IOException | RuntimeException e) {
+                slot.release();
+                throw e instanceof IOException io ? new UncheckedIOException(io) : (RuntimeException) e;
+            }
+        };
+        ahead.put(
+                at, CompletableFuture.supplyAsync(work, memory.tiers().workers().fetchers()));
     }
 }

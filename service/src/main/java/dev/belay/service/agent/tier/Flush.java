@@ -4,28 +4,41 @@ import dev.belay.service.checkpoint.ChunkRef;
 import dev.belay.service.cluster.Source;
 import dev.belay.service.cluster.Task;
 import dev.belay.service.cluster.Tier;
+import dev.belay.service.store.Base;
 import dev.belay.service.store.PackWriter;
 import dev.belay.service.store.Stored;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 
-/** Writes images to the store, checking each chunk once more on its way out. */
+/** Writes to the store those chunks of some images that it lacks, checking each once more on its way out. */
 record Flush(JobMemory memory, Task task, long term) {
     Stored run() throws IOException, InterruptedException {
-        Tiers tiers = memory.tiers();
-        try (PackWriter pack = new PackWriter(tiers.store(), memory.job(), task.cut(), term)) {
-            for (Source source : task.images().values()) {
-                ImageReader reader = new ImageReader(memory, source);
-                List<ChunkRef> lacking = reader.allChunks().stream()
-                        .filter(chunk -> !pack.has(chunk))
-                        .toList();
-                reader.forEach(lacking, (chunk, content) -> tiers.meters().saved(Tier.STORE, pack.add(chunk, content)));
-            }
-            return pack.finish();
-        } catch (UnreadableException e) {
-            throw e;
-        } catch (IOException e) {
-            throw new IOException(tiers.store().explain(e), e);
+        List<ImageReader> readers = new ArrayList<>();
+        Set<ChunkRef> chunks = new LinkedHashSet<>();
+        for (Source source : task.images().values()) {
+            readers.add(new ImageReader(memory, source));
+            chunks.addAll(readers.getLast().allChunks());
         }
+        try (PackWriter pack = memory.packWriter(task.cut(), term)) {
+            Base base = memory.base(task.base(), chunks);
+            for (ChunkRef chunk : chunks) {
+                pack.lacksBeyond(base, chunk);
+            }
+            return complete(memory, pack, readers);
+        }
+    }
+
+    /** Adds what the writer still lacks of the images, from whichever tier has it, and makes it durable. */
+    static Stored complete(JobMemory memory, PackWriter pack, List<ImageReader> readers)
+            throws IOException, InterruptedException {
+        for (ImageReader reader : readers) {
+            reader.forEach(
+                    reader.allChunks().stream().filter(pack::lacks).toList(),
+                    next -> memory.tiers().meters().saved(Tier.STORE, pack.add(next.chunk(), next.content())));
+        }
+        return pack.finish();
     }
 }

@@ -9,8 +9,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -26,56 +24,55 @@ public final class ImageReader {
         this.fetcher = new ChunkFetcher(memory, source);
         this.root = source.image();
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        forEach(root.index(), (chunk, content) -> bytes.write(content.toArray(ValueLayout.JAVA_BYTE)));
+        forEach(root.index(), fetched -> bytes.write(fetched.content().toArray(ValueLayout.JAVA_BYTE)));
         this.index = ImageIndex.decode(bytes.toByteArray());
     }
 
-    interface Visitor {
-        void visit(ChunkRef chunk, MemorySegment content) throws IOException;
+    /** The chunk is released once it returns. */
+    public interface Visitor {
+        void visit(Fetched chunk) throws IOException, InterruptedException;
     }
 
     public ImageIndex index() {
         return index;
     }
 
-    public ChunkStream stream(List<ChunkRef> chunks) {
+    ChunkStream stream(List<ChunkRef> chunks) {
         return new ChunkStream(memory, fetcher, chunks);
     }
 
     /** Copies a whole object into memory of its size. */
     public void read(SavedObject object, MemorySegment into) throws IOException, InterruptedException {
-        List<SavedObject.Piece> pieces = new ArrayList<>();
-        object.forEachPiece(pieces::add);
-        Iterator<SavedObject.Piece> next = pieces.iterator();
-        forEach(pieces.stream().map(piece -> index.chunks().get(piece.chunk())).toList(), (_, content) -> {
-            SavedObject.Piece piece = next.next();
-            MemorySegment.copy(content, piece.chunkOffset(), into, piece.objectOffset(), piece.length());
-        });
+        try (ObjectCursor cursor = new ObjectCursor(this, List.of(object))) {
+            cursor.read(
+                    0,
+                    cursor.size(),
+                    (chunk, from, to, length) -> MemorySegment.copy(chunk.content(), from, into, to, length));
+        }
+    }
+
+    public void forEach(List<ChunkRef> chunks, Visitor visitor) throws IOException, InterruptedException {
+        try (ChunkStream stream = stream(chunks)) {
+            while (stream.hasNext()) {
+                Fetched next = stream.next();
+                try {
+                    visitor.visit(next);
+                } finally {
+                    next.release();
+                }
+            }
+        }
     }
 
     /** Every chunk that a copy of the image needs, once. */
     List<ChunkRef> allChunks() {
         return Stream.concat(index.chunks().stream(), root.index().stream())
+                .filter(chunk -> !chunk.isZeros())
                 .distinct()
                 .toList();
     }
 
     ChunkFetcher fetcher() {
         return fetcher;
-    }
-
-    void forEach(List<ChunkRef> chunks, Visitor visitor) throws IOException, InterruptedException {
-        try (ChunkStream stream = stream(chunks)) {
-            while (stream.hasNext()) {
-                ChunkStream.Fetched next = stream.next();
-                try {
-                    visitor.visit(
-                            next.chunk(),
-                            next.slot().memory().asSlice(0, next.chunk().length()));
-                } finally {
-                    next.slot().release();
-                }
-            }
-        }
     }
 }

@@ -6,79 +6,86 @@ import dev.belay.service.checkpoint.ChunkRef;
 import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.checkpoint.ImageIndex;
 import dev.belay.service.checkpoint.ImageRef;
+import dev.belay.service.checkpoint.Round;
 import dev.belay.service.checkpoint.SavedObject;
 import dev.belay.service.cluster.Tier;
+import dev.belay.service.store.Base;
 import dev.belay.service.store.PackWriter;
 import dev.belay.service.store.Stored;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Builds one rank's image from its chunks, in order. The image stays in memory if all of it fits, and otherwise goes
- * to the store as it comes. For one thread.
+ * to the store as it comes. For one thread at a time.
  */
 public final class ImageWriter implements AutoCloseable {
     /** {@code stored} is null for an image that is in memory. */
     public record Written(ImageRef image, @Nullable Stored stored) {}
 
+    private record Spill(PackWriter pack, Base base) {}
+
     private final JobMemory memory;
     private final Tiers tiers;
-    private final CutId cut;
+    private final Round round;
+    private final List<String> baseMaps;
     private final long term;
     private final List<ChunkRef> chunks = new ArrayList<>();
     private final List<SavedObject> objects = new ArrayList<>();
     private Pins pins;
-    private @Nullable PackWriter pack;
+    private @Nullable Spill spill;
 
-    public ImageWriter(JobMemory memory, CutId cut, long term) {
+    public ImageWriter(JobMemory memory, Round round, List<String> baseMaps, long term) {
         this.memory = memory;
         this.tiers = memory.tiers();
-        this.cut = cut;
+        this.round = round;
+        this.baseMaps = baseMaps;
         this.term = term;
         this.pins = new Pins(memory);
     }
 
-    /** Adds slots, all full but for the last, and holds them for as long as it needs to. */
-    public void keep(List<Slot> slots, long bytes) throws IOException {
-        chunks.addAll(pin(slots, bytes));
+    public int chunkCount() {
+        return chunks.size();
     }
 
-    /** Adds slots as {@link #keep} does, but writes them to the store, so the caller can fill them again. */
-    public void drain(List<Slot> slots, long bytes) throws IOException {
-        for (int i = 0; i < slots.size(); i++) {
-            chunks.add(store(slots.get(i).memory().asSlice(0, length(i, bytes))));
-        }
+    /** Adds chunks, and holds their slots for as long as it needs to. */
+    public void keep(List<Filled> slots) throws IOException {
+        chunks.addAll(pin(slots));
     }
 
-    /** Names objects that lie in the chunks added so far. */
-    public void describe(List<SavedObject> more) {
-        objects.addAll(more);
+    /** Adds a chunk by writing it to the store, so the caller can fill its slot again. */
+    public void drain(Filled slot) throws IOException {
+        chunks.add(store(slot.content()));
+    }
+
+    /** Names an object that lies in the chunks added so far. */
+    public void describe(SavedObject object) {
+        objects.add(object);
     }
 
     /** Adds an object of the agent's own. */
     public void add(SavedObject.Kind kind, String name, MemorySegment content) throws IOException {
         if (content.byteSize() > 0) {
-            long start = (long) chunks.size() * ChunkRef.MAX_LENGTH;
+            describe(new SavedObject(kind, name, List.of(new SavedObject.Extent(0, content.byteSize())))
+                    .after(chunks.size()));
             chunks.addAll(copy(content));
-            objects.add(new SavedObject(kind, name, List.of(new SavedObject.Extent(start, content.byteSize()))));
         }
     }
 
-    public Written finish(int rank, long step) throws IOException {
+    public Written finish(CutId cut, long step) throws IOException {
         ImageIndex index = new ImageIndex(objects, chunks);
         ImageRef image = new ImageRef(copy(MemorySegment.ofArray(index.encode())), index.bytes(), step);
-        if (pack != null) {
+        if (spill != null) {
             try {
-                return new Written(image, pack.finish());
+                return new Written(image, spill.pack.finish());
             } catch (IOException e) {
                 throw storeFailure(e);
             }
         }
-        tiers.held().hold(memory.job(), cut, rank, image, pins);
+        tiers.held().hold(memory.job(), cut, round.rank(), image, pins);
         tiers.meters().saved(Tier.MEMORY, image.bytes());
         pins = new Pins(memory);
         return new Written(image, null);
@@ -87,8 +94,8 @@ public final class ImageWriter implements AutoCloseable {
     @Override
     public void close() throws IOException {
         pins.close();
-        if (pack != null) {
-            pack.close();
+        if (spill != null) {
+            spill.pack.close();
         }
     }
 
@@ -96,21 +103,23 @@ public final class ImageWriter implements AutoCloseable {
         return Math.toIntExact(Math.ceilDiv(bytes, ChunkRef.MAX_LENGTH));
     }
 
-    private List<ChunkRef> pin(List<Slot> slots, long bytes) throws IOException {
+    private List<ChunkRef> pin(List<Filled> slots) throws IOException {
         ChunkRef[] named = new ChunkRef[slots.size()];
         tiers.workers().hash(slots.size(), i -> {
-            named[i] = ChunkRef.of(slots.get(i).memory().asSlice(0, length(i, bytes)));
-            pins.add(named[i], slots.get(i).retain());
+            named[i] = ChunkRef.of(slots.get(i).content());
+            if (!named[i].isZeros()) {
+                pins.add(named[i], slots.get(i).slot().retain());
+            }
         });
         return List.of(named);
     }
 
     private List<ChunkRef> copy(MemorySegment content) throws IOException {
-        long bytes = content.byteSize();
-        List<MemorySegment> parts = IntStream.range(0, chunksFor(bytes))
-                .mapToObj(i -> content.asSlice((long) i * ChunkRef.MAX_LENGTH, length(i, bytes)))
-                .toList();
-        List<Slot> slots = pack == null ? tiers.tryTake(memory.arena(), ChunkPool.Use.CAPTURE, parts.size()) : null;
+        List<MemorySegment> parts = new ArrayList<>();
+        for (long at = 0; at < content.byteSize(); at += ChunkRef.MAX_LENGTH) {
+            parts.add(content.asSlice(at, Math.min(ChunkRef.MAX_LENGTH, content.byteSize() - at)));
+        }
+        List<Slot> slots = spill == null ? tiers.tryTake(memory.arena(), ChunkPool.Use.CAPTURE, parts.size()) : null;
         if (slots == null) {
             movePinnedToStore();
             List<ChunkRef> named = new ArrayList<>();
@@ -120,10 +129,12 @@ public final class ImageWriter implements AutoCloseable {
             return named;
         }
         try {
+            List<Filled> filled = new ArrayList<>();
             for (int i = 0; i < parts.size(); i++) {
                 slots.get(i).memory().copyFrom(parts.get(i));
+                filled.add(new Filled(slots.get(i), (int) parts.get(i).byteSize()));
             }
-            return pin(slots, bytes);
+            return pin(filled);
         } finally {
             slots.forEach(Slot::release);
         }
@@ -151,11 +162,13 @@ public final class ImageWriter implements AutoCloseable {
     }
 
     private void store(ChunkRef chunk, MemorySegment content) throws IOException {
-        if (pack == null) {
-            pack = new PackWriter(tiers.store(), memory.job(), cut, term);
-        }
         try {
-            tiers.meters().saved(Tier.STORE, pack.add(chunk, content));
+            if (spill == null) {
+                spill = new Spill(memory.packWriter(round, term), memory.base(baseMaps, null));
+            }
+            if (spill.pack.lacksBeyond(spill.base, chunk)) {
+                tiers.meters().saved(Tier.STORE, spill.pack.add(chunk, content));
+            }
         } catch (IOException e) {
             throw storeFailure(e);
         }
@@ -164,9 +177,5 @@ public final class ImageWriter implements AutoCloseable {
     private IOException storeFailure(IOException e) {
         return new IOException(
                 "the state does not fit in the pool, and " + tiers.store().explain(e), e);
-    }
-
-    private static int length(int chunk, long bytes) {
-        return (int) Math.min(ChunkRef.MAX_LENGTH, bytes - (long) chunk * ChunkRef.MAX_LENGTH);
     }
 }

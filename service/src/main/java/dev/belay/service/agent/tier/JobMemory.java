@@ -5,12 +5,17 @@ import dev.belay.dataplane.pool.ChunkPool;
 import dev.belay.dataplane.pool.Slot;
 import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.checkpoint.ChunkRef;
+import dev.belay.service.checkpoint.Origin;
 import dev.belay.service.cluster.Tier;
+import dev.belay.service.store.Base;
+import dev.belay.service.store.PackWriter;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /** One job's share of the memory tier. Its own arena, which no rank maps, has indexes, replicas and bytes in transit. */
@@ -19,8 +24,11 @@ public final class JobMemory implements AutoCloseable {
     private final String job;
     private final long jobKey;
     private final SlotArena arena;
+    private final Runnable onDamage;
+    private volatile long damage;
 
-    public JobMemory(Tiers tiers, String job) throws IOException {
+    public JobMemory(Tiers tiers, String job, Runnable onDamage) throws IOException {
+        this.onDamage = onDamage;
         this.tiers = tiers;
         this.job = job;
         this.jobKey =
@@ -47,7 +55,32 @@ public final class JobMemory implements AutoCloseable {
     }
 
     boolean has(ChunkRef chunk) {
-        return tiers.table().has(key(chunk));
+        return chunk.isZeros() || tiers.table().has(key(chunk));
+    }
+
+    /** Whether this node ought to have the chunk, and has found its copy damaged. */
+    boolean isDamaged(ChunkRef chunk) {
+        return tiers.table().isDamaged(key(chunk));
+    }
+
+    /** Counts a damaged copy, and has the coordinator told, which then audits the job. */
+    void damaged(Tier tier) {
+        tiers.meters().damaged(tier);
+        damage = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
+        onDamage.run();
+    }
+
+    /** As {@link dev.belay.service.cluster.JobReport#damage}. */
+    public long damage() {
+        return damage;
+    }
+
+    PackWriter packWriter(Origin origin, long term) {
+        return new PackWriter(tiers.store(), tiers.compression(), job, origin, term);
+    }
+
+    Base base(List<String> maps, @Nullable Set<ChunkRef> expected) throws IOException {
+        return new Base(tiers.store(), maps, expected, () -> damaged(Tier.STORE));
     }
 
     /** This node's copy, checked, for the caller to release. One that is damaged is no longer offered. */
@@ -57,15 +90,15 @@ public final class JobMemory implements AutoCloseable {
         if (slot == null || chunk.matches(slot.memory())) {
             return slot;
         }
-        tiers.meters().damaged(Tier.MEMORY);
         tiers.table().markDamaged(key(chunk), slot);
+        damaged(Tier.MEMORY);
         slot.release();
         return null;
     }
 
     /** If this node's copy of the chunk was found damaged, replaces it with this sound one, given room. */
     void repair(ChunkRef chunk, Slot sound) throws IOException {
-        List<Slot> room = tiers.table().isDamaged(key(chunk)) ? arena.tryTake(ChunkPool.Use.REPLICA, 1) : null;
+        List<Slot> room = isDamaged(chunk) ? arena.tryTake(ChunkPool.Use.REPLICA, 1) : null;
         if (room != null) {
             MemorySegment.copy(sound.memory(), 0, room.getFirst().memory(), 0, chunk.length());
             try (Pins briefly = new Pins(this)) {

@@ -2,7 +2,6 @@ package dev.belay.service.agent.tier;
 
 import dev.belay.service.cluster.JobReport;
 import dev.belay.service.cluster.Task;
-import dev.belay.service.cluster.Tier;
 import dev.belay.service.store.Stored;
 import java.io.IOException;
 import java.util.HashMap;
@@ -15,18 +14,19 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One job's replications and flushes on this node, each on a thread of its own. */
+/** One job's replications, flushes and audits on this node, each on a thread of its own. */
 public final class Tasks {
     /** Abandoned tasks count until they end, which on a frozen store they may never do. */
-    private static final int MAX_THREADS = 64;
+    private static final int MAX_THREADS_PER_KIND = 32;
 
     private static final Logger LOG = LoggerFactory.getLogger(Tasks.class);
 
+    private record Running(Task.Kind kind, Thread thread) {}
+
     private final JobMemory memory;
     private final Runnable onChange;
-    private final Map<Long, Thread> running = new HashMap<>();
+    private final Map<Long, Running> running = new HashMap<>();
     private final Map<Long, JobReport.Done> done = new TreeMap<>();
-
     private Set<Long> wanted = Set.of();
 
     public Tasks(JobMemory memory, Runnable onChange) {
@@ -37,21 +37,25 @@ public final class Tasks {
     public synchronized void apply(List<Task> tasks, long term) {
         wanted = tasks.stream().map(Task::id).collect(Collectors.toSet());
         done.keySet().retainAll(wanted);
-        running.forEach((id, thread) -> {
+        running.forEach((id, task) -> {
             if (!wanted.contains(id)) {
-                thread.interrupt();
+                task.thread.interrupt();
             }
         });
         for (Task task : tasks) {
             if (running.containsKey(task.id()) || done.containsKey(task.id())) {
                 continue;
             }
-            if (running.size() < MAX_THREADS) {
-                Thread.Builder thread =
-                        Thread.ofPlatform().name("belay-to-" + task.to()).daemon();
-                running.put(task.id(), thread.start(() -> perform(task, term)));
+            if (running.values().stream()
+                            .filter(other -> other.kind == task.kind())
+                            .count()
+                    < MAX_THREADS_PER_KIND) {
+                Thread.Builder thread = Thread.ofPlatform().name("belay-task").daemon();
+                running.put(task.id(), new Running(task.kind(), thread.start(() -> perform(task, term))));
             } else {
-                done.put(task.id(), new JobReport.Done(task.id(), null, MAX_THREADS + " earlier copies still hang"));
+                done.put(
+                        task.id(),
+                        new JobReport.Done(task.id(), null, null, MAX_THREADS_PER_KIND + " earlier ones still hang"));
             }
         }
     }
@@ -65,25 +69,39 @@ public final class Tasks {
     }
 
     private void perform(Task task, long term) {
+        Audit audit = new Audit(memory, task);
         Stored stored = null;
         String failure = null;
+        boolean lost = false;
         try {
             memory.tiers().pool().gate().await();
-            if (task.to() == Tier.STORE) {
-                stored = new Flush(memory, task, term).run();
-            } else {
-                new Replication(memory, task).run();
+            switch (task.kind()) {
+                case REPLICATE -> new Replication(memory, task).run();
+                case FLUSH -> stored = new Flush(memory, task, term).run();
+                case AUDIT_MEMORY -> audit.ofMemory();
+                case AUDIT_STORE -> stored = audit.ofStore(term);
             }
-        } catch (IOException | InterruptedException e) {
-            failure = Objects.requireNonNullElse(e.getMessage(), "abandoned");
+        } catch (UnreadableException e) {
+            failure = e.getMessage();
+            lost = e.why() == UnreadableException.Why.DAMAGED;
+        } catch (IOException e) {
+            boolean ofStore = task.kind() == Task.Kind.FLUSH || task.kind() == Task.Kind.AUDIT_STORE;
+            failure = ofStore
+                    ? memory.tiers().store().explain(e)
+                    : Objects.requireNonNullElse(e.getMessage(), e.toString());
+        } catch (InterruptedException e) {
+            failure = "abandoned";
         } catch (RuntimeException e) {
-            LOG.error("Job {}: copying to {} failed", memory.job(), task.to(), e);
+            LOG.error("Job {}: a task to {} failed", memory.job(), task.kind(), e);
             failure = e.toString();
         }
+        boolean audited = task.kind() == Task.Kind.AUDIT_MEMORY || task.kind() == Task.Kind.AUDIT_STORE;
         synchronized (this) {
             running.remove(task.id());
             if (wanted.contains(task.id())) {
-                done.put(task.id(), new JobReport.Done(task.id(), stored, failure));
+                done.put(
+                        task.id(),
+                        new JobReport.Done(task.id(), stored, audited ? audit.findings(lost) : null, failure));
             }
         }
         onChange.run();

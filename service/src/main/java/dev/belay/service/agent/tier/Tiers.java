@@ -1,25 +1,69 @@
 package dev.belay.service.agent.tier;
 
 import dev.belay.dataplane.DataPlane;
+import dev.belay.dataplane.fabric.Region;
 import dev.belay.dataplane.pool.ChunkPool;
 import dev.belay.dataplane.pool.Slot;
 import dev.belay.dataplane.pool.SlotArena;
+import dev.belay.service.store.Compression;
 import dev.belay.service.store.Store;
+import dev.belay.service.store.WatchedStore;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What every job on a node shares to keep and move chunks. */
+/**
+ * What every job on a node shares to keep and move chunks.
+ *
+ * @param dataPlane null in a process that reads only the store
+ */
 public record Tiers(
         String node,
-        DataPlane plane,
+        @Nullable DataPlane dataPlane,
         ChunkPool pool,
         ChunkTable table,
         HeldImages held,
-        Store store,
+        WatchedStore store,
+        Compression compression,
         TierMeters meters,
         Workers workers) {
+    /** For reading a store with no service. */
+    public static Tiers ofStoreAlone(Store store) {
+        return new Tiers(
+                "here",
+                null,
+                ChunkPool.start(8 * ChunkPool.MIN_BYTES, Unshared::new),
+                new ChunkTable(),
+                new HeldImages(() -> {}),
+                new WatchedStore(store),
+                Compression.NONE,
+                new TierMeters(new SimpleMeterRegistry()),
+                new Workers());
+    }
+
+    /** Memory that no peer can read. */
+    private record Unshared(MemorySegment memory) implements Region {
+        @Override
+        public long address() {
+            return 0;
+        }
+
+        @Override
+        public int key(int rail) {
+            return 0;
+        }
+
+        @Override
+        public void close() {}
+    }
+
+    public DataPlane plane() {
+        return Objects.requireNonNull(dataPlane);
+    }
 
     /** Takes slots, evicting durable images if that is what it needs. Null if there is still no room. */
     public @Nullable List<Slot> tryTake(SlotArena arena, ChunkPool.Use use, int count) throws IOException {

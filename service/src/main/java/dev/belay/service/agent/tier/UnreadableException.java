@@ -1,5 +1,6 @@
 package dev.belay.service.agent.tier;
 
+import dev.belay.service.checkpoint.Envelope;
 import java.io.IOException;
 
 /** No tier gave a chunk back whole. */
@@ -17,6 +18,15 @@ public final class UnreadableException extends IOException {
     UnreadableException(Why why, String message) {
         super(message);
         this.why = why;
+    }
+
+    /** What any failure to read an image comes to. One that is not known to be final may pass. */
+    public static Why why(IOException failure) {
+        return switch (failure) {
+            case UnreadableException e -> e.why;
+            case Envelope.DamagedException _ -> Why.DAMAGED;
+            default -> Why.STORE_UNREACHABLE;
+        };
     }
 
     public Why why() {

@@ -42,7 +42,7 @@ public final class Workers implements AutoCloseable {
         hashers.execute(() -> {
             long deadline = System.nanoTime() + WARM_UP_LIMIT.toNanos();
             try (Arena arena = Arena.ofShared()) {
-                MemorySegment chunk = arena.allocate(ChunkRef.MAX_LENGTH);
+                MemorySegment chunk = arena.allocate(ChunkRef.MAX_LENGTH).fill((byte) 1);
                 for (int i = 0; i < WARM_UP_CHUNKS && deadline - System.nanoTime() > 0; i++) {
                     var _ = ChunkRef.of(chunk.asSlice(0, 1 + 37L * i));
                     var _ = ChunkRef.of(chunk);

@@ -46,6 +46,8 @@ record Capturing(Nodes nodes, Lifecycle lifecycle, Barriers barriers) {
         }
         if (closed) {
             job.closing = null;
+            // Its ranks may have left images unfinished.
+            job.shelf.untidy = true;
         }
         // The lineage follows the order of completion, so no epoch may overtake an earlier one that is being sealed.
         job.epochs(epoch -> epoch.owed != null).stream()
@@ -152,6 +154,17 @@ record Capturing(Nodes nodes, Lifecycle lifecycle, Barriers barriers) {
 
     private void complete(Turn turn, Epoch epoch) {
         Job job = turn.job;
+        List<String> borrowed = turn.captures(epoch.cut).values().stream()
+                .flatMap(part -> Stream.ofNullable(part.report().stored()))
+                .flatMap(stored -> stored.borrowed().stream())
+                .toList();
+        if (!borrowed.isEmpty() && !job.files().containsAll(borrowed)) {
+            lifecycle.fail(
+                    job,
+                    epoch,
+                    "it refers to an earlier epoch's packs, which were let go while its node was out of reach");
+            return;
+        }
         List<ImageRef> images = new ArrayList<>();
         turn.captures(epoch.cut).forEach((rank, part) -> {
             images.add(Objects.requireNonNull(part.report().image()));

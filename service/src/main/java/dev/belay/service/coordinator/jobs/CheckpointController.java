@@ -13,7 +13,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.context.annotation.Profile;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PatchMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
@@ -61,6 +63,10 @@ class CheckpointController {
         }
     }
 
+    record EpochChange(
+            @Schema(description = "Retention leaves a pinned epoch") @Nullable
+            Boolean pinned) {}
+
     private final JobService service;
 
     CheckpointController(JobService service) {
@@ -89,6 +95,23 @@ class CheckpointController {
     @Operation(summary = "List a job's epochs, newest first")
     List<EpochView> listCheckpoints(@PathVariable String job) {
         return service.epochs(job);
+    }
+
+    @PatchMapping("/{epoch}")
+    @Operation(summary = "Pin or unpin an epoch")
+    EpochView updateCheckpoint(@PathVariable String job, @PathVariable long epoch, @RequestBody EpochChange change) {
+        if (change.pinned == null) {
+            throw Problems.badField("pinned", "is required");
+        }
+        return service.pin(job, epoch, change.pinned);
+    }
+
+    @DeleteMapping("/{epoch}")
+    @ResponseStatus(HttpStatus.NO_CONTENT)
+    @Operation(summary = "Delete an epoch", description = "202 if it is in use, and goes once it no longer is.")
+    ResponseEntity<Void> deleteCheckpoint(@PathVariable String job, @PathVariable long epoch) {
+        return ResponseEntity.status(service.delete(job, epoch) ? HttpStatus.NO_CONTENT : HttpStatus.ACCEPTED)
+                .build();
     }
 
     @GetMapping("/{epoch}")

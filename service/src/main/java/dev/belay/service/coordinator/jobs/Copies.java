@@ -1,20 +1,20 @@
 package dev.belay.service.coordinator.jobs;
 
-import dev.belay.service.cluster.Tier;
+import dev.belay.service.cluster.Task;
 import dev.belay.service.store.Stored;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The replications and flushes of one checkpoint. After a restart they are simply ordered again. */
 final class Copies {
     /** Those who wait for the store ride out this many failures, which with their backoff take about 15 s. */
     private static final int FAILURES_TO_TELL = 7;
-
-    record Assignment(long id, String node, Tier to, List<Integer> ranks, long since) {}
 
     final List<Assignment> assignments = new ArrayList<>();
 
@@ -23,6 +23,9 @@ final class Copies {
 
     /** By rank: its place in the store, once it has one. */
     final Map<Integer, Stored> stored = new HashMap<>();
+
+    /** Files that are not in its manifest, and that a write or a read under way may need. */
+    final Set<String> borrowed = new HashSet<>();
 
     /** By node: when it may be asked again, after it failed to take a replica. */
     final Map<String, Long> partnerRetryAt = new HashMap<>();
@@ -36,8 +39,9 @@ final class Copies {
     /** The manifest is being written. */
     boolean publishing;
 
-    boolean has(Tier to) {
-        return (publishing && to == Tier.STORE) || assignments.stream().anyMatch(assignment -> assignment.to == to);
+    boolean has(Task.Kind kind) {
+        return (publishing && kind == Task.Kind.FLUSH)
+                || assignments.stream().anyMatch(assignment -> assignment.kind() == kind);
     }
 
     boolean isBusy() {
@@ -48,10 +52,17 @@ final class Copies {
         return storeFailures >= FAILURES_TO_TELL;
     }
 
-    Set<Integer> ranksUnderWay(Tier to) {
+    Set<Integer> ranksUnderWay(Task.Kind kind) {
         return assignments.stream()
-                .filter(assignment -> assignment.to == to)
-                .flatMap(assignment -> assignment.ranks.stream())
+                .filter(assignment -> assignment.kind() == kind)
+                .flatMap(assignment -> assignment.ranks().stream())
                 .collect(Collectors.toSet());
+    }
+
+    /** What the store must keep for it, beside what its manifest names. */
+    Stream<String> files() {
+        return Stream.concat(
+                borrowed.stream(),
+                stored.values().stream().distinct().flatMap(its -> Stream.concat(Stream.of(its.map()), its.packs())));
     }
 }

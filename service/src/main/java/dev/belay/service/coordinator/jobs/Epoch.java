@@ -3,14 +3,17 @@ package dev.belay.service.coordinator.jobs;
 import dev.belay.service.checkpoint.Checkpoint;
 import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.cluster.EpochState;
-import dev.belay.service.cluster.Tier;
+import dev.belay.service.cluster.Task;
+import dev.belay.service.store.Shelved;
 import java.time.Instant;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One attempt at a checkpoint, from its trigger until it leaves the history. */
@@ -21,10 +24,19 @@ final class Epoch {
         RANK
     }
 
+    enum Mark {
+        /** Retention leaves it. */
+        PINNED,
+        /** An audit has found that no tier has some part of it. */
+        DAMAGED,
+        /** It goes as soon as it is not in use. */
+        DELETED
+    }
+
     /** What is fixed when it begins. */
     record Identity(long number, CutId cut, int incarnation, int ranks, Trigger trigger, Instant startedAt) {}
 
-    /** What the catalog keeps of it. {@code maps} has, by rank, where a durable epoch's images are in the store. */
+    /** What the catalog keeps of it. */
     record Row(
             Identity identity,
             EpochState state,
@@ -36,7 +48,8 @@ final class Epoch {
             Set<String> keys,
             Map<String, Long> millis,
             @Nullable Checkpoint checkpoint,
-            List<String> maps) {}
+            @Nullable Shelved shelved,
+            Set<Mark> marks) {}
 
     final Identity identity;
     final long number;
@@ -84,7 +97,11 @@ final class Epoch {
     /** From its capture until it is gone. */
     final Copies copies = new Copies();
 
-    List<String> maps = List.of();
+    /** Set while it is durable. */
+    @Nullable
+    Shelved shelved;
+
+    private final Set<Mark> marks = EnumSet.noneOf(Mark.class);
     private @Nullable Checkpoint checkpoint;
 
     Epoch(Identity identity, EpochState state) {
@@ -104,18 +121,49 @@ final class Epoch {
         keys.addAll(row.keys);
         millis.putAll(row.millis);
         checkpoint = row.checkpoint;
-        maps = row.maps;
+        shelved = row.shelved;
+        marks.addAll(row.marks);
         captured = checkpoint == null ? 0 : identity.ranks;
         unsaved = false;
     }
 
     Row row() {
-        return new Row(identity, state, stopAt, step, bytes, cause, stopCalledOff, keys, millis, checkpoint, maps);
+        return new Row(
+                identity, state, stopAt, step, bytes, cause, stopCalledOff, keys, millis, checkpoint, shelved, marks);
     }
 
     /** Whether every rank has captured it, and it is still kept. */
     boolean isCheckpoint() {
         return checkpoint != null;
+    }
+
+    /** Whether it is a checkpoint that anything new may rest on. */
+    boolean isUsable() {
+        return isCheckpoint() && !has(Mark.DAMAGED) && !has(Mark.DELETED);
+    }
+
+    boolean has(Mark mark) {
+        return marks.contains(mark);
+    }
+
+    /** Returns whether that is a change. */
+    boolean mark(Mark mark, boolean on) {
+        boolean changed = on ? marks.add(mark) : marks.remove(mark);
+        unsaved |= changed;
+        return changed;
+    }
+
+    /** The key of a rank's map, if it is durable and has that rank. */
+    Optional<String> map(int rank) {
+        return Optional.ofNullable(shelved)
+                .map(Shelved::maps)
+                .filter(maps -> rank < maps.size())
+                .map(maps -> maps.get(rank));
+    }
+
+    /** Its files in the store, if it is durable. */
+    Stream<String> files() {
+        return Stream.ofNullable(shelved).flatMap(Shelved::files);
     }
 
     Checkpoint checkpoint() {
@@ -137,7 +185,8 @@ final class Epoch {
     /** Lets go of all that only a checkpoint needs. */
     void discard() {
         checkpoint = null;
-        maps = List.of();
+        shelved = null;
+        marks.clear();
         owed = null;
         copies.assignments.clear();
     }
@@ -148,6 +197,8 @@ final class Epoch {
         if (!isCheckpoint() || state == EpochState.DURABLE || !copies.isStoreFailing()) {
             return null;
         }
-        return state == EpochState.COMMITTED || copies.has(Tier.PARTNER) ? EpochState.DURABLE : EpochState.COMMITTED;
+        return state == EpochState.COMMITTED || copies.has(Task.Kind.REPLICATE)
+                ? EpochState.DURABLE
+                : EpochState.COMMITTED;
     }
 }

@@ -39,6 +39,11 @@ record EpochView(
         @Schema(description = "A restart went back behind it, so later restarts will not use it")
         boolean abandoned,
 
+        @Schema(description = "Retention leaves it") boolean pinned,
+
+        @Schema(description = "No tier has some part of it; cause says which")
+        boolean damaged,
+
         Instant startedAt,
 
         @Schema(description = "Time in each phase; replicating and flushing both begin at the capture's end")
@@ -59,6 +64,8 @@ record EpochView(
                 epoch.isCheckpoint() ? epoch.copies.domains : 0,
                 epoch.stopCalledOff == null || epoch.state.isGone() ? epoch.cause : epoch.stopCalledOff,
                 epoch.isCheckpoint() && !job.lineage.contains(epoch.number),
+                epoch.has(Epoch.Mark.PINNED),
+                epoch.has(Epoch.Mark.DAMAGED),
                 epoch.identity.startedAt(),
                 new LinkedHashMap<>(epoch.millis));
     }

@@ -3,14 +3,18 @@ package dev.belay.service.coordinator.jobs;
 import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.cluster.EpochState;
 import dev.belay.service.cluster.JobReport;
+import dev.belay.service.cluster.ViewPlan;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +43,18 @@ final class Job {
 
     final Claims claims = new Claims();
     final ShelfState shelf = new ShelfState();
+
+    /** The answers to the views that are reported, by id. */
+    final Map<Long, ViewPlan> views = new HashMap<>();
+
+    /** By node, as {@link JobReport#damage}. */
+    final Map<String, Long> damageSeen = new HashMap<>();
+
+    /** The latest, done or not. */
+    @Nullable
+    Audit audit;
+
+    boolean auditWanted;
 
     Settings settings;
 
@@ -145,20 +161,60 @@ final class Job {
 
     Optional<Epoch> newest(EpochState level) {
         return lineageEpochs().stream()
-                .filter(epoch -> epoch.state.hasReached(level))
+                .filter(epoch -> epoch.state.hasReached(level) && epoch.isUsable())
                 .findFirst();
     }
 
-    /** Whether a restore needs the epoch, or is about to. */
-    boolean isPinned(Epoch epoch) {
+    List<Epoch> newestFirst() {
+        return epochs(Epoch::isCheckpoint).stream()
+                .sorted(Comparator.comparingLong(Epoch::sequence).reversed())
+                .toList();
+    }
+
+    /** The checkpoints in the order in which a restart would want them: the lineage, then the abandoned. */
+    List<Epoch> byPreference() {
+        return Stream.concat(lineageEpochs().stream(), newestFirst().stream())
+                .distinct()
+                .toList();
+    }
+
+    /** The epoch whose chunks the next to be stored is likeliest to share. */
+    Optional<Epoch> base() {
+        return byPreference().stream()
+                .filter(epoch -> epoch.shelved != null && epoch.isUsable())
+                .findFirst();
+    }
+
+    /** Whether a restore, a view or an audit needs the epoch, or is about to. */
+    boolean isRead(Epoch epoch) {
         Incarnation live = liveRun();
         Long restoring = live == null || live.started ? null : live.parent;
-        return Objects.equals(resumeFrom, epoch.number) || Objects.equals(restoring, epoch.number);
+        return Objects.equals(resumeFrom, epoch.number)
+                || Objects.equals(restoring, epoch.number)
+                || views.values().stream()
+                        .anyMatch(plan -> plan instanceof ViewPlan.Open open && open.epoch() == epoch.number)
+                || check().filter(check -> check.epoch == epoch).isPresent();
+    }
+
+    /** The part of an audit that is under way. */
+    Optional<Audit.Check> check() {
+        return Optional.ofNullable(audit).flatMap(Audit::current);
+    }
+
+    Stream<JobReport.Writer> writers() {
+        return reports.values().stream().flatMap(report -> report.writers().stream());
+    }
+
+    /** The files in the store that its epochs need. */
+    Set<String> files() {
+        return epochs(epoch -> !epoch.state.isGone() || epoch.copies.publishing).stream()
+                .flatMap(epoch -> Stream.concat(epoch.files(), epoch.copies.files()))
+                .collect(Collectors.toSet());
     }
 
     private List<Epoch> kept(Stream<Long> numbers) {
         return numbers.map(epochs::get)
-                .filter(epoch -> epoch != null && epoch.isCheckpoint())
+                .filter(epoch -> epoch != null && epoch.isCheckpoint() && !epoch.has(Epoch.Mark.DELETED))
                 .toList();
     }
 }

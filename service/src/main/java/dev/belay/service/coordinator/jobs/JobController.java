@@ -46,11 +46,17 @@ class JobController {
             String timeout,
 
             @Schema(description = "How many durable epochs to keep", example = "3") @Nullable
-            Integer keep) {
+            Integer keep,
+
+            @Schema(description = "How many other failure domains hold each image in memory", example = "1") @Nullable
+            Integer replicas) {
 
         Settings applyTo(Settings old) {
             if (keep != null && (keep < 1 || keep > Settings.MAX_KEEP)) {
                 throw Problems.badField("keep", "must be from 1 to " + Settings.MAX_KEEP);
+            }
+            if (replicas != null && (replicas < 0 || replicas > Settings.MAX_REPLICAS)) {
+                throw Problems.badField("replicas", "must be from 0 to " + Settings.MAX_REPLICAS);
             }
             return new Settings(
                     mode == null ? old.mode() : Problems.choice("mode", mode, List.of(Mode.values())),
@@ -58,7 +64,8 @@ class JobController {
                     timeout == null
                             ? old.timeout()
                             : Problems.duration("timeout", timeout, Duration.ofMillis(100), LONGEST),
-                    Objects.requireNonNullElse(keep, old.keep()));
+                    Objects.requireNonNullElse(keep, old.keep()),
+                    Objects.requireNonNullElse(replicas, old.replicas()));
         }
     }
 

@@ -24,7 +24,9 @@ import org.springframework.stereotype.Component;
 @Profile(Role.COORDINATOR)
 class JobService {
     private static final int MAX_KEYS_PER_EPOCH = 1000;
+    private static final int MAX_PINNED = 1000;
     private static final Duration DELETE_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration USE_PATIENCE = Duration.ofSeconds(3);
 
     private final Loop loop;
     private final Jobs jobs;
@@ -143,10 +145,66 @@ class JobService {
         return Objects.requireNonNullElseGet(settled.get(), () -> loop.call(() -> EpochView.of(found.getKey(), epoch)));
     }
 
+    EpochView pin(String name, long number, boolean pinned) {
+        return change(name, job -> {
+            Epoch epoch = epoch(job, number);
+            if (pinned && (epoch.state.isGone() || epoch.has(Epoch.Mark.DELETED))) {
+                throw Problems.conflict("epoch " + number + " of job " + name + " is gone, so it cannot be pinned");
+            } else if (pinned
+                    && job.epochs(other -> other != epoch && other.has(Epoch.Mark.PINNED))
+                                    .size()
+                            >= MAX_PINNED) {
+                throw Problems.conflict("job " + name + " has " + MAX_PINNED + " pinned epochs already");
+            }
+            epoch.mark(Epoch.Mark.PINNED, pinned);
+            return EpochView.of(job, epoch);
+        });
+    }
+
+    /** Returns whether it is gone already. If not, it goes once it is not in use. */
+    boolean delete(String name, long number) {
+        Map.Entry<Job, Epoch> doomed = change(name, job -> {
+            Epoch epoch = epoch(job, number);
+            String which = "epoch " + number + " of job " + name;
+            if (epoch.has(Epoch.Mark.PINNED)) {
+                throw Problems.conflict(which + " is pinned: unpin it first");
+            } else if (epoch.state.isOpen() || epoch.stopPending) {
+                throw Problems.conflict(which + " is still being taken");
+            } else if (Objects.equals(job.resumeFrom, number)) {
+                throw Problems.conflict(which + " is the one to restart from: restart from another first");
+            }
+            epoch.mark(Epoch.Mark.DELETED, epoch.isCheckpoint());
+            job.lineage = job.lineage.stream().filter(other -> other != number).toList();
+            return Map.entry(job, epoch);
+        });
+        return await(doomed.getKey(), () -> doomed.getValue().state.isGone(), USE_PATIENCE);
+    }
+
+    AuditView beginAudit(String name) {
+        return change(name, job -> {
+            job.auditWanted = true;
+            return AuditView.of(job);
+        });
+    }
+
+    /** The latest audit once it is done, or as it stands when patience runs out. */
+    AuditView audit(String name, Duration patience) {
+        Job job = read(name, its -> {
+            if (its.audit == null && !its.auditWanted) {
+                throw Problems.notFound("job " + name + " has not been verified since the coordinator started");
+            }
+            return its;
+        });
+        await(job, () -> !job.auditWanted && job.check().isEmpty(), patience);
+        return loop.call(() -> AuditView.of(job));
+    }
+
     JobView restart(String name, @Nullable Long number) {
         return change(name, job -> {
             Incarnation live = job.liveRun();
-            if (number != null && !epoch(job, number).isCheckpoint()) {
+            if (number != null && epoch(job, number).has(Epoch.Mark.DELETED)) {
+                throw Problems.conflict("epoch " + number + " of job " + name + " is being deleted");
+            } else if (number != null && !epoch(job, number).isCheckpoint()) {
                 throw Problems.conflict("epoch " + number + " of job " + name + " is " + epoch(job, number).state
                         + ", so nothing can resume from it");
             } else if (number == null && job.lineage.isEmpty()) {

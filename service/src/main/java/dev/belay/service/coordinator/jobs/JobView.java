@@ -23,6 +23,7 @@ record JobView(
         @Nullable String interval,
         String timeout,
         int keep,
+        int replicas,
         int incarnation,
         @Nullable String launch,
         int ranks,
@@ -65,6 +66,7 @@ record JobView(
                 settings.interval().isZero() ? null : Durations.format(settings.interval()),
                 Durations.format(settings.timeout()),
                 settings.keep(),
+                settings.replicas(),
                 job.row().lastIncarnation(),
                 last.map(its -> its.identity.launch())
                         .filter(launch -> !launch.isEmpty())

@@ -79,7 +79,7 @@ final class Jobs implements Nodes.Listener {
         this.nodes = nodes;
         this.repository = repository;
         this.lifecycle = new Lifecycle(nodes, meters);
-        this.shelves = new Shelves(loop, store, tenure.term(), lifecycle, job -> wake(job.name));
+        this.shelves = new Shelves(loop, store, tenure.term(), new ShelfFacts(lifecycle), job -> wake(job.name));
         this.retaining = new Retaining(lifecycle, properties.linger());
         Barriers barriers = new Barriers(nodes, lifecycle, properties.pauseTimeout());
         if (tenure.recovering()) {
@@ -91,8 +91,10 @@ final class Jobs implements Nodes.Listener {
                 new Capturing(nodes, lifecycle, barriers)::apply,
                 new Protecting(nodes, lifecycle, shelves, retaining)::apply,
                 barriers::apply,
+                new Viewing(token)::apply,
+                new Auditing(nodes, shelves)::apply,
                 retaining::apply));
-        List<Job> loaded = new StartingJobs(repository, store, lifecycle, shelves).load();
+        List<Job> loaded = new StartingJobs(repository, store, lifecycle).load();
         loop.execute(() -> {
             loaded.forEach(job -> entries.put(job.name, new Entry(job)));
             nodes.subscribe(this);

@@ -13,6 +13,7 @@ import dev.belay.service.cluster.RestorePlan;
 import dev.belay.service.cluster.Run;
 import dev.belay.service.cluster.Source;
 import dev.belay.service.cluster.Task;
+import dev.belay.service.cluster.ViewPlan;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -24,6 +25,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Puts a job's state, after a turn, into orders for each of its nodes. */
 final class OrderWriter {
@@ -35,6 +37,7 @@ final class OrderWriter {
     private final Map<String, List<Task>> tasks = new HashMap<>();
     private final Map<CutId, Fate> fates = new HashMap<>();
     private final List<Long> failedCuts;
+    private final @Nullable Epoch base;
 
     OrderWriter(Turn turn, Retaining retaining) {
         this.turn = turn;
@@ -46,30 +49,48 @@ final class OrderWriter {
                 .limit(FAILED_CUTS_TOLD)
                 .map(epoch -> epoch.cut.serial())
                 .toList();
-        for (Epoch epoch : job.epochs.values()) {
-            for (Copies.Assignment assignment : epoch.copies.assignments) {
-                Map<Integer, Source> images = new TreeMap<>();
-                assignment.ranks().forEach(rank -> images.put(rank, turn.source(epoch, rank)));
-                tasks.computeIfAbsent(assignment.node(), _ -> new ArrayList<>())
-                        .add(new Task(
-                                assignment.id(),
-                                assignment.to(),
-                                epoch.cut,
-                                images,
-                                epoch.state != EpochState.DURABLE));
-            }
-        }
+        this.base = job.base().orElse(null);
+        job.epochs
+                .values()
+                .forEach(epoch -> epoch.copies.assignments.forEach(assignment -> addTask(epoch, assignment)));
+        job.check().ifPresent(check -> check.assignments.forEach(assignment -> addTask(check.epoch, assignment)));
     }
 
     /** By node. */
     Map<String, JobOrders> write() {
         Map<String, JobOrders> orders = new HashMap<>();
-        tasks.forEach((node, its) -> orders.put(node, new JobOrders(job.name, Map.of(), null, List.of(), its)));
+        tasks.forEach((node, its) -> orders.put(node, JobOrders.onlyTasks(job.name, its)));
         job.reports.forEach((node, report) -> orders.put(node, write(node, report)));
         return orders;
     }
 
+    private void addTask(Epoch epoch, Assignment assignment) {
+        // A repair may also draw on the epoch before, which can have a copy of its own of a chunk.
+        Optional<Epoch> older = assignment.kind() != Task.Kind.AUDIT_STORE
+                ? Optional.empty()
+                : job.newestFirst().stream()
+                        .filter(other -> other.sequence() < epoch.sequence())
+                        .findFirst();
+        Map<Integer, Source> images = new TreeMap<>();
+        for (int rank : assignment.ranks()) {
+            Source own = turn.source(epoch, rank);
+            List<String> maps = Stream.concat(own.maps().stream(), older.flatMap(other -> other.map(rank)).stream())
+                    .toList();
+            images.put(rank, new Source(own.image(), own.holders(), maps));
+        }
+        tasks.computeIfAbsent(assignment.node(), _ -> new ArrayList<>())
+                .add(new Task(
+                        assignment.id(),
+                        assignment.kind(),
+                        epoch.cut,
+                        images,
+                        epoch.state != EpochState.DURABLE,
+                        assignment.base()));
+    }
+
     private JobOrders write(String node, JobReport report) {
+        Map<Long, ViewPlan> views = new HashMap<>();
+        report.views().forEach(view -> views.compute(view.id(), (id, _) -> job.views.get(id)));
         Map<Long, JobOrders.Seat> seats = new HashMap<>();
         report.ranks().forEach(rank -> seat(rank, report).ifPresent(seat -> seats.put(rank.session(), seat)));
         List<Fate> cuts = Stream.of(
@@ -82,7 +103,12 @@ final class OrderWriter {
                 .toList();
         Incarnation run = job.run != null && report.ranks().stream().anyMatch(job.run::isSeated) ? job.run : null;
         return new JobOrders(
-                job.name, seats, run == null ? null : run(run, report), cuts, tasks.getOrDefault(node, List.of()));
+                job.name,
+                seats,
+                run == null ? null : run(run, report),
+                cuts,
+                tasks.getOrDefault(node, List.of()),
+                views);
     }
 
     /** Empty while a claim is undecided. */
@@ -134,7 +160,19 @@ final class OrderWriter {
                 run.barrier,
                 isUnplaced(run, report) ? run.placement() : null,
                 finished,
-                failedCuts);
+                failedCuts,
+                base(report));
+    }
+
+    private Run.Base base(JobReport report) {
+        if (base == null) {
+            return Run.Base.NONE;
+        }
+        Map<Integer, String> maps = new TreeMap<>();
+        report.ranks()
+                .forEach(rank -> base.map(rank.claim().rank())
+                        .ifPresent(map -> maps.put(rank.claim().rank(), map)));
+        return new Run.Base(base.sequence(), maps);
     }
 
     private RestorePlan plan(Incarnation run, JobReport report) {

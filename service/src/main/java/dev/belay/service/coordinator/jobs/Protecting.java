@@ -2,27 +2,23 @@ package dev.belay.service.coordinator.jobs;
 
 import dev.belay.service.cluster.EpochState;
 import dev.belay.service.cluster.JobReport;
-import dev.belay.service.cluster.Tier;
+import dev.belay.service.cluster.Task.Kind;
 import dev.belay.service.config.Durations;
-import dev.belay.service.coordinator.jobs.Copies.Assignment;
 import dev.belay.service.coordinator.nodes.Nodes;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The rule that takes checkpoints to a partner and to the store. Each of the two works on one checkpoint at a time, and
+ * The rule that takes checkpoints to partners and to the store. Each of the two works on one checkpoint at a time, and
  * then on the newest, so a slow tier is never queued for.
  */
 record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining retaining) {
@@ -42,24 +38,28 @@ record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining r
                 judge(turn, epoch);
             }
         }
-        List<Epoch> preferred = retaining.byPreference(job);
-        underWay(preferred, Tier.PARTNER)
+        List<Epoch> preferred =
+                job.byPreference().stream().filter(Epoch::isUsable).toList();
+        underWay(preferred, Kind.REPLICATE)
                 .or(() -> preferred.stream().findFirst().filter(newest -> retaining.staysInMemory(turn, newest)))
                 .ifPresent(epoch -> replicate(turn, epoch));
-        underWay(preferred, Tier.STORE)
-                .or(() -> preferred.stream()
-                        .filter(epoch -> epoch.state != EpochState.DURABLE && isWhollyStored(epoch))
-                        .findFirst())
-                .or(() -> preferred.stream()
-                        .filter(epoch -> epoch.state != EpochState.DURABLE
-                                && retaining.successor(job, epoch).isEmpty()
-                                && turn.gap(epoch).isEmpty())
+        List<Epoch> unflushed = preferred.stream()
+                .filter(epoch -> epoch.state != EpochState.DURABLE)
+                .toList();
+        underWay(unflushed, Kind.FLUSH)
+                .or(() -> unflushed.stream().filter(Protecting::isWhollyStored).findFirst())
+                .or(() -> Stream.concat(
+                                unflushed.stream().filter(epoch -> epoch.has(Epoch.Mark.PINNED)),
+                                unflushed.stream()
+                                        .filter(epoch ->
+                                                retaining.successor(job, epoch).isEmpty()))
+                        .filter(epoch -> turn.gap(epoch).isEmpty())
                         .findFirst())
                 .ifPresent(epoch -> flush(turn, epoch));
     }
 
-    private static Optional<Epoch> underWay(List<Epoch> epochs, Tier to) {
-        return epochs.stream().filter(epoch -> epoch.copies.has(to)).findFirst();
+    private static Optional<Epoch> underWay(List<Epoch> epochs, Kind kind) {
+        return epochs.stream().filter(epoch -> epoch.copies.has(kind)).findFirst();
     }
 
     private static boolean isWhollyStored(Epoch epoch) {
@@ -67,21 +67,15 @@ record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining r
     }
 
     private boolean hasEnded(Turn turn, Epoch epoch, Assignment assignment) {
-        JobReport report = turn.job.reports.get(assignment.node());
-        Optional<JobReport.Done> done = Optional.ofNullable(report).stream()
-                .flatMap(its -> its.done().stream())
-                .filter(task -> task.task() == assignment.id())
-                .findFirst();
-        Duration timeout = turn.job.settings.timeout();
-        if (done.isEmpty() && !turn.hasPassed(assignment.since(), timeout)) {
-            return !nodes.isUp(assignment.node());
+        Optional<JobReport.Done> done = assignment.end(turn, nodes);
+        if (done.isEmpty() || !nodes.isUp(assignment.node())) {
+            return done.isPresent();
         }
-        String failure =
-                done.isPresent() ? done.get().failure() : "it did not finish within " + Durations.format(timeout);
+        String failure = done.get().failure();
         if (failure == null) {
             done.map(JobReport.Done::stored)
                     .ifPresent(stored -> assignment.ranks().forEach(rank -> epoch.copies.stored.put(rank, stored)));
-        } else if (assignment.to() == Tier.STORE) {
+        } else if (assignment.kind() == Kind.FLUSH) {
             shelves.flushFailed(turn.job, epoch, "node " + assignment.node() + " could not flush: " + failure);
         } else if (epoch.copies.partnerRetryAt.put(assignment.node(), turn.now + PARTNER_RETRY.toNanos()) == null) {
             LOG.warn(
@@ -101,23 +95,21 @@ record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining r
             lifecycle.advance(turn.job, epoch, EpochState.COMMITTED);
         } else if (gap.isPresent()) {
             lifecycle.fail(turn.job, epoch, gap.get());
-        } else if (!turn.job.isPinned(epoch) && turn.hasPassed(epoch.phaseSince, timeout)) {
+        } else if (!turn.job.isRead(epoch) && turn.hasPassed(epoch.phaseSince, timeout)) {
             String cause = Objects.requireNonNullElse(epoch.cause, "neither a partner nor the store took it");
             lifecycle.fail(turn.job, epoch, "it was not safe within " + Durations.format(timeout) + ": " + cause);
         }
     }
 
-    private boolean isSpread(List<String> holders) {
-        return nodes.domains(holders).size() >= DOMAINS_TO_COMMIT;
-    }
-
-    /** Also rebuilds the replicas that went with a node. */
+    /** Adds one replica at a time, so the first comes soonest. Also rebuilds those that went with a node. */
     private void replicate(Turn turn, Epoch epoch) {
-        Set<Integer> underWay = epoch.copies.ranksUnderWay(Tier.PARTNER);
+        Set<Integer> underWay = epoch.copies.ranksUnderWay(Kind.REPLICATE);
         Map<List<String>, Optional<String>> partners = new HashMap<>();
-        assign(turn, epoch, Tier.PARTNER, rank -> {
+        epoch.copies.assignments.addAll(Assignment.spread(turn, epoch, Kind.REPLICATE, null, rank -> {
             List<String> holders = turn.holders(epoch, rank);
-            if (holders.isEmpty() || underWay.contains(rank) || isSpread(holders)) {
+            if (holders.isEmpty()
+                    || underWay.contains(rank)
+                    || nodes.domains(holders).size() > turn.job.settings.replicas()) {
                 return Optional.empty();
             }
             return partners.computeIfAbsent(
@@ -125,7 +117,7 @@ record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining r
                     _ -> nodes.partners(holders)
                             .filter(node -> turn.isDue(epoch.copies.partnerRetryAt.getOrDefault(node, turn.now)))
                             .findFirst());
-        });
+        }));
     }
 
     private void flush(Turn turn, Epoch epoch) {
@@ -137,28 +129,14 @@ record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining r
             shelves.publish(turn.job, epoch);
             return;
         }
-        Set<Integer> underWay = copies.ranksUnderWay(Tier.STORE);
-        assign(turn, epoch, Tier.STORE, rank -> {
-            List<String> holders = turn.holders(epoch, rank);
-            // After a failure another holder tries: the fault may be one node's mount.
-            return holders.isEmpty() || underWay.contains(rank) || copies.stored.containsKey(rank)
-                    ? Optional.empty()
-                    : Optional.of(holders.get(copies.storeFailures % holders.size()));
-        });
-    }
-
-    private static void assign(Turn turn, Epoch epoch, Tier to, IntFunction<Optional<String>> nodeFor) {
-        Map<String, List<Integer>> ranksByNode = new TreeMap<>();
-        for (int rank = 0; rank < epoch.identity.ranks(); rank++) {
-            Optional<String> node = nodeFor.apply(rank);
-            if (node.isPresent()) {
-                ranksByNode.computeIfAbsent(node.get(), _ -> new ArrayList<>()).add(rank);
-            }
-        }
-        ranksByNode.forEach((node, ranks) -> {
-            epoch.copies.assignments.add(
-                    new Assignment(ThreadLocalRandom.current().nextLong(), node, to, ranks, turn.now));
-            turn.hasPassed(turn.now, turn.job.settings.timeout());
-        });
+        Set<Integer> underWay = copies.ranksUnderWay(Kind.FLUSH);
+        copies.assignments.addAll(Assignment.spread(
+                turn, epoch, Kind.FLUSH, turn.job.base().orElse(null), rank -> {
+                    List<String> holders = turn.holders(epoch, rank);
+                    // After a failure another holder tries: the fault may be one node's mount.
+                    return holders.isEmpty() || underWay.contains(rank) || copies.stored.containsKey(rank)
+                            ? Optional.empty()
+                            : Optional.of(holders.get(copies.storeFailures % holders.size()));
+                }));
     }
 }

@@ -10,7 +10,7 @@ import dev.belay.service.cluster.Tier;
 import dev.belay.service.config.Durations;
 import dev.belay.service.store.Store;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -89,9 +89,14 @@ record Restoring(Lifecycle lifecycle, Store store) {
         }
         Epoch chosen = job.resumeFrom == null ? null : job.epochs.get(job.resumeFrom);
         for (Epoch epoch : chosen != null && chosen.isCheckpoint() ? job.ancestry(chosen) : job.lineageEpochs()) {
-            turn.gap(epoch).ifPresent(gap -> reject(job, run, epoch, gap));
+            turn.gap(epoch)
+                    .or(() -> Optional.of(String.valueOf(epoch.cause)).filter(_ -> epoch.has(Epoch.Mark.DAMAGED)))
+                    .ifPresent(gap -> reject(job, run, epoch.number, gap));
             if (!run.rejected.containsKey(epoch.number)) {
                 run.parent = epoch.number;
+                job.shelf
+                        .damageAfter(chosen == null ? epoch.number : Long.MAX_VALUE)
+                        .forEach(damage -> reject(job, run, damage.epoch(), damage.how()));
                 LOG.info(
                         "Job {}: incarnation {} resumes from epoch {}, step {}",
                         job.name,
@@ -101,8 +106,8 @@ record Restoring(Lifecycle lifecycle, Store store) {
                 return;
             }
         }
-        List<String> losses = new ArrayList<>(run.rejected.values());
-        job.shelf.damaged.forEach((key, how) -> losses.add(key + ": " + how));
+        job.shelf.damaged.forEach(damage -> reject(job, run, damage.epoch(), damage.how()));
+        Collection<String> losses = run.rejected.values();
         if (losses.isEmpty()) {
             LOG.info(
                     "Job {}: incarnation {} starts from scratch, as it has no checkpoint",
@@ -127,7 +132,7 @@ record Restoring(Lifecycle lifecycle, Store store) {
         Predicate<RankReport> done = rank -> rank.started() || hasVerified(rank, parent);
         Optional<String> lagging = turn.lacking(run, done);
         if (!parent.isCheckpoint() || outcome == Outcome.DAMAGED) {
-            reject(turn.job, run, parent, cause);
+            reject(turn.job, run, parent.number, cause);
             pick(turn, run);
         } else if (outcome == Outcome.UNREACHABLE) {
             run.impossible =
@@ -168,9 +173,9 @@ record Restoring(Lifecycle lifecycle, Store store) {
         return verdict != null && verdict.epoch() == epoch.number && verdict.outcome() == Outcome.VERIFIED;
     }
 
-    private static void reject(Job job, Incarnation run, Epoch epoch, String why) {
-        String sentence = "epoch " + epoch.number + " was passed over: " + why;
-        if (run.rejected.putIfAbsent(epoch.number, sentence) == null) {
+    private static void reject(Job job, Incarnation run, long epoch, String why) {
+        String sentence = "epoch " + epoch + " was passed over: " + why;
+        if (run.rejected.putIfAbsent(epoch, sentence) == null) {
             LOG.warn("Job {}: {}", job.name, sentence);
         }
     }

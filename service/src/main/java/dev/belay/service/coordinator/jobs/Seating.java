@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The rule of who has each rank's place: it notices ranks that finish or die, and decides on those that attach. */
 record Seating(Nodes nodes, Lifecycle lifecycle, OwnToken token, Duration lease) {
+    static final String BAD_TOKEN =
+            "its token is missing or not valid: set BELAY_TOKEN, or use the server's BELAY_HOME";
+
     void apply(Turn turn) {
         Job job = turn.job;
         job.claims.retain(turn.sessions.keySet());
@@ -31,7 +34,7 @@ record Seating(Nodes nodes, Lifecycle lifecycle, OwnToken token, Duration lease)
                 continue;
             }
             if (!token.hasHash(rank.claim().tokenHash())) {
-                refuse(job, rank, "its token is missing or not valid: set BELAY_TOKEN, or use the server's BELAY_HOME");
+                refuse(job, rank, BAD_TOKEN);
             } else if (job.deleting) {
                 refuse(job, rank, "the job is being deleted");
             } else if (rank.member() == null && (job.run == null || !job.run.isSeated(rank))) {

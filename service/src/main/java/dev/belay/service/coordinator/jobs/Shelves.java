@@ -1,37 +1,34 @@
 package dev.belay.service.coordinator.jobs;
 
-import dev.belay.service.checkpoint.CutId;
-import dev.belay.service.cluster.EpochState;
-import dev.belay.service.cluster.Tier;
 import dev.belay.service.coordinator.Loop;
+import dev.belay.service.store.JobRecord;
 import dev.belay.service.store.JobShelf;
 import dev.belay.service.store.Manifest;
+import dev.belay.service.store.Shelved;
 import dev.belay.service.store.Store;
-import dev.belay.service.store.Stored;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The coordinator's work on the store, all of it off the loop: reading manifests, writing them, and collecting. */
-record Shelves(Loop loop, Store store, long term, Lifecycle lifecycle, Consumer<Job> onChange) {
+record Shelves(Loop loop, Store store, long term, ShelfFacts facts, Consumer<Job> onChange) {
     private static final Duration RETRY = Duration.ofSeconds(10);
     private static final Duration FIRST_FLUSH_RETRY = Duration.ofMillis(250);
     private static final Logger LOG = LoggerFactory.getLogger(Shelves.class);
+
+    private interface ShelfWork<T> {
+        T run(JobShelf shelf) throws IOException;
+    }
+
+    private record Republished(Shelved files, boolean wasDamaged) {}
 
     /** Starts what is due. Comes after the catalog is written, so that nothing is deleted that it still lists. */
     void tend(Turn turn) {
@@ -42,7 +39,7 @@ record Shelves(Loop loop, Store store, long term, Lifecycle lifecycle, Consumer<
                 && run.parent == null
                 && shelf.readFor != run.id()
                 && (job.lineage.isEmpty() || !shelf.known);
-        if (!job.exists || shelf.reading || shelf.collecting) {
+        if (!job.exists || shelf.busy) {
             return;
         }
         if (job.deleting) {
@@ -51,28 +48,51 @@ record Shelves(Loop loop, Store store, long term, Lifecycle lifecycle, Consumer<
             }
         } else if (asked || (!shelf.known && turn.isDue(shelf.retryAt))) {
             read(job, run == null ? 0 : run.id());
-        } else if (shelf.known && shelf.untidy && turn.isDue(shelf.retryAt)) {
-            collect(job);
+        } else if (shelf.known) {
+            JobRecord record = ShelfFacts.record(job);
+            boolean collecting = shelf.untidy && mayCollect(job);
+            if ((collecting || !record.equals(shelf.record)) && turn.isDue(shelf.retryAt)) {
+                tidy(job, collecting, record);
+            }
         }
     }
 
     void publish(Job job, Epoch epoch) {
-        Copies copies = epoch.copies;
-        List<Stored> byRank = List.copyOf(new TreeMap<>(copies.stored).values());
-        Manifest manifest = Manifest.of(epoch.checkpoint(), byRank);
-        copies.publishing = true;
+        Manifest manifest = Manifest.of(epoch.checkpoint(), List.copyOf(new TreeMap<>(epoch.copies.stored).values()));
+        epoch.copies.publishing = true;
         work(
                 job,
-                () -> copies.publishing = false,
+                () -> epoch.copies.publishing = false,
                 shelf -> shelf.publish(manifest, term),
-                () -> {
-                    if (epoch.isCheckpoint()) {
-                        markDurable(job, epoch, manifest);
-                    } else {
-                        job.shelf.untidy = true;
-                    }
-                },
+                files -> published(job, epoch, files),
                 cause -> flushFailed(job, epoch, "cannot write the manifest: " + cause));
+    }
+
+    /**
+     * Gives a durable epoch a new manifest if its files are now these and were others, or if its own is damaged.
+     *
+     * @param onEnd hears whether it was damaged, and why it could not be done
+     */
+    void republish(
+            Job job, Epoch epoch, List<String> maps, List<String> packs, BiConsumer<Boolean, @Nullable String> onEnd) {
+        Shelved old = Objects.requireNonNull(epoch.shelved);
+        Manifest next = new Manifest(epoch.checkpoint(), old.revision() + 1, List.copyOf(maps), packs);
+        epoch.copies.publishing = true;
+        work(
+                job,
+                () -> epoch.copies.publishing = false,
+                shelf -> {
+                    boolean whole = shelf.hasWholeManifest(old);
+                    return new Republished(
+                            whole && old.maps().equals(next.maps()) ? old : shelf.publish(next, term), !whole);
+                },
+                result -> {
+                    if (!result.files.equals(old)) {
+                        published(job, epoch, result.files);
+                    }
+                    onEnd.accept(result.wasDamaged, null);
+                },
+                cause -> onEnd.accept(false, cause));
     }
 
     void flushFailed(Job job, Epoch epoch, String cause) {
@@ -90,105 +110,90 @@ record Shelves(Loop loop, Store store, long term, Lifecycle lifecycle, Consumer<
                 now + Math.min(RETRY.toNanos(), FIRST_FLUSH_RETRY.toNanos() << Math.min(copies.storeFailures++, 10));
     }
 
-    private void markDurable(Job job, Epoch epoch, Manifest manifest) {
-        epoch.maps = manifest.maps();
-        epoch.cause = null;
-        epoch.copies.stored.clear();
-        epoch.copies.assignments.removeIf(assignment -> assignment.to() == Tier.STORE);
-        lifecycle.advance(job, epoch, EpochState.DURABLE);
+    private void published(Job job, Epoch epoch, Shelved files) {
+        job.shelf.untidy = true;
+        if (epoch.isCheckpoint()) {
+            facts.shelve(job, epoch, files);
+        }
     }
 
     private void read(Job job, long incarnation) {
         ShelfState state = job.shelf;
-        state.reading = true;
-        AtomicReference<JobShelf.@Nullable Contents> found = new AtomicReference<>();
+        state.busy = true;
         Runnable done = () -> {
-            state.reading = false;
+            state.busy = false;
             state.readFor = incarnation;
         };
+        work(job, done, JobShelf::read, contents -> facts.learn(job, contents), cause -> retryLater(state, cause));
+    }
+
+    /** A manifest that cannot be read may be all there is to show that the job went further than the others say. */
+    private static boolean mayCollect(Job job) {
+        long newest = job.epochs(epoch -> epoch.shelved != null).stream()
+                .mapToLong(epoch -> epoch.number)
+                .max()
+                .orElse(0);
+        return job.shelf.damageAfter(newest).findAny().isEmpty();
+    }
+
+    /** The collection comes first, since a full disk takes no record. */
+    private void tidy(Job job, boolean collecting, JobRecord record) {
+        ShelfState state = job.shelf;
+        boolean recording = !record.equals(state.record);
+        state.untidy &= !collecting;
+        state.busy = true;
         work(
                 job,
-                done,
-                shelf -> found.set(shelf.read()),
-                () -> learn(job, Objects.requireNonNull(found.get())),
+                () -> state.busy = false,
+                shelf -> {
+                    if (collecting) {
+                        shelf.collect(() -> loop.call(() -> ShelfFacts.needs(job)));
+                    }
+                    if (recording) {
+                        shelf.write(record, term);
+                    }
+                    return record;
+                },
+                _ -> {
+                    state.record = record;
+                    state.damaged = collecting ? List.of() : state.damaged;
+                },
                 cause -> {
-                    state.failure = cause;
+                    LOG.warn("Job {}: cannot tidy its part of the store: {}", job.name, cause);
+                    state.untidy = true;
                     state.retryAt = System.nanoTime() + RETRY.toNanos();
                 });
     }
 
-    /** Manifests are the truth about what is durable, whatever the catalog had come to know. */
-    void learn(Job job, JobShelf.Contents contents) {
-        boolean forgotten = job.lastSequence() == 0;
-        List<Manifest> manifests = new ArrayList<>(contents.manifests().values());
-        manifests.sort(Comparator.comparingLong(
-                manifest -> manifest.checkpoint().label().sequence()));
-        for (Manifest manifest : manifests) {
-            Epoch epoch = job.epoch(manifest.checkpoint().label().cut());
-            if (epoch == null) {
-                Recovery.adopt(job, manifest.checkpoint(), EpochState.DURABLE).maps = manifest.maps();
-            } else if (epoch.isCheckpoint() && epoch.state != EpochState.DURABLE) {
-                markDurable(job, epoch, manifest);
-            }
-        }
-        if (forgotten && job.settings.equals(Settings.DEFAULTS)) {
-            // Its settings went with the catalog, and the default must not cost it checkpoints.
-            job.settings = job.settings.keepingAtLeast(manifests.size());
-        }
-        job.shelf.untidy |= !job.shelf.known;
-        job.shelf.known = true;
-        job.shelf.failure = null;
-        job.shelf.damaged = contents.damaged();
-    }
-
-    private void collect(Job job) {
-        ShelfState state = job.shelf;
-        state.untidy = false;
-        // A damaged manifest may be all there is to show that the job ever saved.
-        if (state.damaged.isEmpty() || job.newest(EpochState.DURABLE).isPresent()) {
-            state.collecting = true;
-            work(
-                    job,
-                    () -> state.collecting = false,
-                    shelf -> shelf.collect(() -> loop.call(() -> wantedCuts(job))),
-                    () -> {},
-                    cause -> {
-                        LOG.warn("Job {}: cannot delete what it no longer needs: {}", job.name, cause);
-                        state.untidy = true;
-                        state.retryAt = System.nanoTime() + RETRY.toNanos();
-                    });
-        }
-    }
-
-    /** Ranks may be writing for a cut that the coordinator has not yet heard of. */
-    private static Predicate<CutId> wantedCuts(Job job) {
-        Map<CutId, Boolean> known = new HashMap<>();
-        job.epochs.values().forEach(epoch -> known.put(epoch.cut, !epoch.state.isGone() || epoch.unsaved));
-        Set<Long> capturing = new HashSet<>();
-        Optional.ofNullable(job.liveRun()).ifPresent(run -> capturing.add(run.id()));
-        Optional.ofNullable(job.closing)
-                .ifPresent(closing -> capturing.add(closing.incarnation().id()));
-        return cut -> known.getOrDefault(cut, capturing.contains(cut.incarnation()));
-    }
-
     private void erase(Job job) {
         ShelfState state = job.shelf;
-        state.collecting = true;
-        work(job, () -> state.collecting = false, JobShelf::erase, () -> job.exists = false, cause -> {
-            LOG.warn("Job {}: cannot delete its checkpoints: {}", job.name, cause);
-            state.failure = cause;
-            state.retryAt = System.nanoTime() + RETRY.toNanos();
-        });
+        state.busy = true;
+        work(
+                job,
+                () -> state.busy = false,
+                shelf -> {
+                    shelf.erase();
+                    return shelf;
+                },
+                _ -> job.exists = false,
+                cause -> {
+                    LOG.warn("Job {}: cannot delete its checkpoints: {}", job.name, cause);
+                    retryLater(state, cause);
+                });
     }
 
-    private interface ShelfWork {
-        void run(JobShelf shelf) throws IOException;
+    private static void retryLater(ShelfState state, String cause) {
+        state.failure = cause;
+        state.retryAt = System.nanoTime() + RETRY.toNanos();
     }
 
-    private void work(Job job, Runnable onEnd, ShelfWork work, Runnable onSuccess, Consumer<String> onFailure) {
-        loop.offload(() -> work.run(new JobShelf(store, job.name)), failure -> {
+    private <T> void work(
+            Job job, Runnable onEnd, ShelfWork<T> work, Consumer<T> onSuccess, Consumer<String> onFailure) {
+        AtomicReference<@Nullable T> result = new AtomicReference<>();
+        loop.offload(() -> result.set(work.run(new JobShelf(store, job.name))), failure -> {
             onEnd.run();
-            failure.map(store::explain).ifPresentOrElse(onFailure, onSuccess);
+            failure.map(store::explain)
+                    .ifPresentOrElse(onFailure, () -> onSuccess.accept(Objects.requireNonNull(result.get())));
             onChange.accept(job);
         });
     }

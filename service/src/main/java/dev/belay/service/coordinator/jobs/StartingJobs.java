@@ -14,7 +14,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The jobs that a coordinator starts with: those in its catalog, and those that only the store knows of. */
-record StartingJobs(JobRepository repository, Store store, Lifecycle lifecycle, Shelves shelves) {
+record StartingJobs(JobRepository repository, Store store, Lifecycle lifecycle) {
     private static final Logger LOG = LoggerFactory.getLogger(StartingJobs.class);
 
     List<Job> load() {
@@ -39,7 +39,7 @@ record StartingJobs(JobRepository repository, Store store, Lifecycle lifecycle, 
     private Optional<Job> discover(String name) {
         Job job = new Job(name, Job.Row.NEW, false);
         try {
-            shelves.learn(job, new JobShelf(store, name).read());
+            new ShelfFacts(lifecycle).learn(job, new JobShelf(store, name).read());
         } catch (IOException e) {
             LOG.warn("Job {}: cannot read its checkpoints: {}", name, store.explain(e));
             return Optional.empty();

@@ -115,15 +115,18 @@ final class Turn {
     }
 
     Source source(Epoch epoch, int rank) {
-        Stored stored = epoch.copies.stored.get(rank);
-        String map = !epoch.maps.isEmpty() ? epoch.maps.get(rank) : stored == null ? null : stored.map();
-        return new Source(epoch.checkpoint().images().get(rank), holders(epoch, rank), map);
+        Optional<String> map = epoch.map(rank)
+                .or(() -> Optional.ofNullable(epoch.copies.stored.get(rank)).map(Stored::map));
+        return new Source(
+                epoch.checkpoint().images().get(rank),
+                holders(epoch, rank),
+                map.stream().toList());
     }
 
     /** Why the checkpoint cannot be read whole just now; empty if it can. */
     Optional<String> gap(Epoch epoch) {
         return IntStream.range(0, epoch.identity.ranks())
-                .filter(rank -> epoch.maps.isEmpty()
+                .filter(rank -> epoch.shelved == null
                         && !epoch.copies.stored.containsKey(rank)
                         && holders(epoch, rank).isEmpty())
                 .mapToObj(rank -> "no live node has the image of rank " + rank

@@ -24,9 +24,9 @@ final class Node {
     final Mailbox mailbox = new Mailbox();
     final Map<String, JobOrders> orders = new TreeMap<>();
 
-    NodeReport report;
+    volatile NodeReport report;
     long seenAt;
-    boolean up;
+    volatile boolean up;
 
     /** Begins at random, so that an answer to an earlier coordinator is no answer to this one. */
     private final long firstProbe = ThreadLocalRandom.current().nextLong(1L << 62);

@@ -113,6 +113,23 @@ public final class Nodes {
         return node != null && node.up;
     }
 
+    /** The nodes that are up, by name. */
+    public List<String> up() {
+        return nodes.values().stream()
+                .filter(node -> node.up)
+                .map(node -> node.name)
+                .sorted()
+                .toList();
+    }
+
+    /** Why each node that cannot write to the store cannot. May be called from any thread. */
+    Map<String, String> storeTroubles() {
+        Map<String, String> troubles = new TreeMap<>();
+        nodes.values()
+                .forEach(node -> troubles.compute(node.name, (_, _) -> node.up ? node.report.storeTrouble() : null));
+        return troubles;
+    }
+
     /** When the node was last heard, by {@link System#nanoTime}. */
     public long seenAt(String name) {
         Node node = nodes.get(name);

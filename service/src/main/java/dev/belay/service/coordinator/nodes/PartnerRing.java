@@ -32,11 +32,14 @@ final class PartnerRing {
         stride = widths.values().stream().max(Comparator.naturalOrder()).orElse(0);
     }
 
-    /** The nodes outside these domains, best first. */
+    /** The nodes outside these domains, best first: whole steps, which spread further replicas as evenly, and then any. */
     Stream<String> partnersOf(String node, Set<String> takenDomains) {
-        int first = positions.getOrDefault(node, 0) + stride;
-        return IntStream.range(0, ring.size())
-                .mapToObj(i -> ring.get((first + i) % ring.size()))
+        int own = positions.getOrDefault(node, 0);
+        return IntStream.concat(
+                        IntStream.iterate(stride, distance -> distance < ring.size(), distance -> distance + stride),
+                        IntStream.range(stride, stride + ring.size()))
+                .mapToObj(distance -> ring.get((own + distance) % ring.size()))
+                .distinct()
                 .filter(member -> !takenDomains.contains(member.domain))
                 .map(Member::node);
     }

@@ -21,7 +21,7 @@ class RegionLayoutTest {
     }
 
     @Test
-    void regionsFillTheImageWithNoGapAndNoOverlap() {
+    void regionsFillEachChunkWithNoGapAndNoOverlap() {
         SplittableRandom random = new SplittableRandom(1);
         for (int round = 0; round < 200; round++) {
             long[] sizes = LongStream.generate(
@@ -36,14 +36,30 @@ class RegionLayoutTest {
                     .flatMap(object -> object.extents().stream())
                     .sorted(Comparator.comparingLong(SavedObject.Extent::start))
                     .toList()) {
-                assertThat(extent.start()).isEqualTo(end);
-                end += extent.length();
+                assertThat(extent.start()).isIn(end, Math.ceilDiv(end, CHUNK) * CHUNK);
+                end = extent.start() + extent.length();
             }
             assertThat(layout.objects().stream().mapToLong(SavedObject::size).toArray())
                     .isEqualTo(sizes);
-            assertThat(layout.bytes()).isEqualTo(end);
-            assertThat(layout.chunks()).hasSize((int) Math.ceilDiv(end, CHUNK));
+            assertThat(layout.bytes()).isEqualTo(LongStream.of(sizes).sum());
+            assertThat(layout.plan().chunks()).hasSize(layout.chunks()).hasSize((int) Math.ceilDiv(end, CHUNK));
         }
+    }
+
+    @Test
+    void aSmallRegionThatGrowsMovesOnlyItsNeighbours() {
+        long[] sizes = LongStream.range(0, 2000).map(i -> 50_000 + 37 * i).toArray();
+        RegionLayout before = layout(sizes);
+        sizes[3] += 1234;
+        RegionLayout after = layout(sizes);
+
+        assertThat(IntStream.range(0, sizes.length).filter(i -> start(before, i) % CHUNK != start(after, i) % CHUNK))
+                .hasSizeBetween(1, 200);
+        assertThat(after.chunks() * CHUNK).as("slots, with their gaps").isLessThan(after.bytes() * 5 / 4);
+    }
+
+    private static long start(RegionLayout layout, int region) {
+        return layout.objects().get(region).extents().getFirst().start();
     }
 
     @Test

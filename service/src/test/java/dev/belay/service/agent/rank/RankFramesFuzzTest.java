@@ -49,7 +49,9 @@ public class RankFramesFuzzTest {
                         "BELAY_FRESH=1"),
                 input(RankFrames.HELLO, 1, 1, "x".repeat(Ticket.BYTES), 0, 0, 1, "job", "token", "SLURM_JOB_ID=7"),
                 input(RankFrames.REGIONS, 8L, "a", 1L << 31, "b"),
-                input(RankFrames.CHECKPOINT, 5L, 1L),
+                input(RankFrames.CHECKPOINT, 5L, 1L, 2),
+input(RankFrames.STREAMED, 1, 0, 1, 4096, 4, 1, 420, 7L, 0L, 9, "a/b"),
+input(RankFrames.READ, 3L, 0, 77L, 0L, 10L),
                 input(RankFrames.WAIT, 2),
                 input(RankFrames.POLL, 2, 0, -1, "why"));
     }
@@ -78,21 +80,32 @@ public class RankFramesFuzzTest {
         assertThat(claim.launch()).doesNotContain("\n").hasSizeLessThanOrEqualTo(256);
     }
 
-    private static void check(Call call) {
+    private static void check(Call.Note note) {
+if (note instanceof Call.Chunk chunk) {
+assertThat(chunk.length()).isBetween(1, 1 << 20);
+} else if (note instanceof Call.Closed closed) {
+assertThat(closed.object().name()).isNotEmpty().doesNotContain("\0");
+assertThat(closed.tail().start() + closed.tail().length()).isNotNegative();
+}
+}
+
+private static void check(Call call) {
         switch (call) {
             case Call.Regions(List<Call.Region> table) -> {
                 assertThat(table).extracting(Call.Region::name).doesNotHaveDuplicates();
                 assertThat(table).allMatch(region -> region.bytes() >= 0);
                 assertThat(table.stream().mapToLong(Call.Region::bytes).sum()).isBetween(0L, 1L << 40);
             }
-            case Call.Safepoint(long step) -> assertThat(step + 1).isPositive();
-            case Call.Checkpoint(long step, long count) ->
-                assertThat(List.of(step + 1, count)).allMatch(number -> number > 0);
+            case Call.Safepoint(long step, _) -> assertThat(step + 1).isPositive();
+            case Call.Streamed streamed -> streamed.notes().forEach(RankFramesFuzzTest::check);
+case Call.Read read -> assertThat(List.of(read.start(), read.bytes())).allMatch(number -> number >= 0);
+case Call.Checkpoint(long step, long count, _) ->
+assertThat(List.of(step + 1, count + 1)).allMatch(number -> number > 0);
             case Call.Poll poll -> {
                 assertThat(poll.peer()).isBetween(-1, RankReport.MAX_RANKS - 1);
                 assertThat(poll.reason()).doesNotContain("\n");
             }
-            case Call.BadRegions _, Call.Restore _, Call.Wait _ -> {}
+            case Call.BadRegions _, Call.Restore _, Call.Wait _, Call.Listing _ -> {}
         }
     }
 }

@@ -13,9 +13,7 @@ class PartnerRingTest {
     @ParameterizedTest
     @ValueSource(strings = {"ab", "abc", "aaabbb", "aaabbc", "aabbccdde", "aaaabbcc"})
     void everyNodeIsThePartnerOfOneInAnotherDomain(String domains) {
-        List<PartnerRing.Member> members = IntStream.range(0, domains.length())
-                .mapToObj(i -> new PartnerRing.Member("n" + i, domains.substring(i, i + 1)))
-                .toList();
+        List<PartnerRing.Member> members = members(domains);
         PartnerRing ring = new PartnerRing(members);
 
         List<String> partners = members.stream()
@@ -29,6 +27,31 @@ class PartnerRingTest {
             assertThat(domains.charAt(Integer.parseInt(partners.get(i).substring(1))))
                     .isNotEqualTo(domains.charAt(i));
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"abc", "aaabbbccc", "aabbccdd"})
+    void secondReplicasAreSpreadAsEvenly(String domains) {
+        PartnerRing ring = new PartnerRing(members(domains));
+
+        assertThat(members(domains).stream().map(member -> {
+                    String first = ring.partnersOf(member.node(), Set.of(member.domain()))
+                            .findFirst()
+                            .orElseThrow();
+                    String itsDomain = members(domains)
+                            .get(Integer.parseInt(first.substring(1)))
+                            .domain();
+                    return ring.partnersOf(member.node(), Set.of(member.domain(), itsDomain))
+                            .findFirst()
+                            .orElseThrow();
+                }))
+                .doesNotHaveDuplicates();
+    }
+
+    private static List<PartnerRing.Member> members(String domains) {
+        return IntStream.range(0, domains.length())
+                .mapToObj(i -> new PartnerRing.Member("n" + i, domains.substring(i, i + 1)))
+                .toList();
     }
 
     @Test
