@@ -19,8 +19,8 @@ import org.springframework.util.FileSystemUtils;
 
 /** One server, coordinator and agent, whose store is in a real MinIO. */
 class S3IT {
-    /** Each rank's pack is a multipart upload. */
-    private static final long BYTES = (9 << 20) + 1;
+    /** For each rank; enough for a multipart upload. With more, the first test is a rough measurement. */
+    private static final long BYTES = Long.getLong("belay.s3.mib", 9) << 20;
 
     private static final Minio MINIO = Minio.shared();
     private static final String BUCKET = MINIO.newBucket();
@@ -30,7 +30,7 @@ class S3IT {
 
     @BeforeAll
     static void start() {
-        cluster = Lab.cluster("s3", "--memory", "512MB", "--belay.lease=3s", "--belay.s3.endpoint=" + MINIO.endpoint())
+        cluster = Lab.cluster("s3", "--memory", "16GB", "--belay.lease=3s", "--belay.s3.endpoint=" + MINIO.endpoint())
                 .useStore("s3://" + BUCKET + "/site", Minio.variables());
         node = cluster.startCoordinator("all");
     }
@@ -44,6 +44,12 @@ class S3IT {
         return job.launch(node, node).protect("state", BYTES);
     }
 
+    private static void time(String what, Runnable work) {
+        long start = System.nanoTime();
+        work.run();
+        System.out.printf("2 x %d MiB: %d ms %s%n", BYTES >> 20, (System.nanoTime() - start) / 1_000_000, what);
+    }
+
     private static List<String> objects(TestJob job) {
         return MINIO.objects(BUCKET).stream()
                 .filter(key -> key.startsWith("site/jobs/" + job.name() + "/"))
@@ -53,15 +59,25 @@ class S3IT {
     @Test
     void aJobResumesFromTheBucketAlone() throws IOException {
         try (TestJob job = new TestJob(cluster, "lost")) {
-            launch(job).fresh().save(1, DURABLE).save(2, DURABLE).kill();
+            Ranks first = launch(job).fresh();
+            for (int step = 1; step <= 3; step++) {
+                String checkpoint = "checkpoint " + step;
+                first.succeed("fill " + step);
+                time("until durable", () -> first.succeed(checkpoint).await(DURABLE));
+            }
+            first.kill();
             node.process().kill();
             FileSystemUtils.deleteRecursively(node.home());
 
             node = cluster.startCoordinator("all");
 
-            Ranks ranks = launch(job).resume(2);
+            Ranks second = launch(job);
+            // This also waits until the new coordinator has heard from every node.
+            eventually().until(() -> job.status().incarnation() > 1);
+            time("to restore", () -> assertThat(second.restore()).isEqualTo(3));
+            second.verify(3);
             assertThat(job.restore().bytes().store()).isGreaterThanOrEqualTo(2 * BYTES);
-            ranks.save(3, DURABLE);
+            second.save(4, DURABLE);
         }
     }
 
@@ -73,7 +89,7 @@ class S3IT {
 
             eventually()
                     .untilAsserted(() -> assertThat(objects(job))
-                            .allMatch(key -> key.contains("_-3."))
+                            .allMatch(key -> key.contains("_-3.") || key.endsWith(".record"))
                             .noneMatch(key -> key.endsWith(".part"))
                             .filteredOn(key -> key.endsWith(".manifest"))
                             .hasSize(1));
