@@ -1,5 +1,7 @@
 package dev.belay.dataplane;
 
+import java.util.ArrayList;
+import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belay.dataplane.stats.Counter;
@@ -11,6 +13,9 @@ import org.junit.jupiter.api.Test;
 class SimulationTest {
     private static final int SEEDS = 300;
 
+/** A long run goes on past a failure, so that one run finds several. */
+private static final int MOST_FAILURES = 5;
+
     @Test
     void everySeedKeepsEveryPromise() {
         long first = Long.getLong("belay.seed", 1);
@@ -18,7 +23,8 @@ class SimulationTest {
         // Honest ranks cause none of these; the fuzzers do.
         Set<Counter> seen = EnumSet.of(Counter.RING_FAULTS);
         long wrapped = 0;
-        for (long seed = first; seed < first + seeds; seed++) {
+List<AssertionError> failures = new ArrayList<>();
+        for (long seed = first; seed < first + seeds && failures.size() < MOST_FAILURES; seed++) {
             try {
                 Simulation simulation = new Simulation(seed);
                 simulation.run().forEach((counter, count) -> {
@@ -28,13 +34,15 @@ class SimulationTest {
                 });
                 wrapped += simulation.wrapped() ? 1 : 0;
             } catch (AssertionError | RuntimeException e) {
-                throw new AssertionError("Rerun with make simulate FIRST=" + seed + " SEEDS=1: " + e.getMessage(), e);
+                failures.add(new AssertionError("Rerun with make simulate FIRST=" + seed + " SEEDS=1: " + e.getMessage(), e));
+System.out.println(failures.getLast().getMessage());
             }
-            if (seed % 100 == 0) {
-                System.out.println("Seeds " + first + " to " + seed + " have passed");
+            if (seed % 1000 == 0) {
+                System.out.println("Seeds " + first + " to " + seed + ": " + failures.size() + " failed");
             }
         }
-        if (seeds >= SEEDS) {
+        assertThat(failures).isEmpty();
+if (seeds >= SEEDS) {
             assertThat(seen).as("mechanisms that the seeds reached").containsOnly(Counter.values());
             assertThat(wrapped).as("seeds in which the numbers wrapped").isGreaterThan(seeds / 2);
         }

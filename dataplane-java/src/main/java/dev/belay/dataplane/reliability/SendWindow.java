@@ -149,10 +149,11 @@ public final class SendWindow {
             congestion.onBlackout(head.sentAt, now);
         }
         timedOutAt = now;
-        wire.lost(head.rail);
-        // A receiver with no room takes only the oldest, so that must not wait behind the congestion window.
-        Packet first = lost.isEmpty() ? null : slots[Sequence.slot(oldest)];
-        resend(first != null ? first : head, now);
+        // A receiver with no room takes only the oldest, so that must not wait for its turn among the others.
+        Packet first = lost.isEmpty() && backoff == 1 ? null : slots[Sequence.slot(oldest)];
+        Packet again = first != null ? first : head;
+        wire.lost(again.rail);
+        resend(again, now);
     }
 
     /** Gives every packet back. The window is not used again. */

@@ -96,10 +96,10 @@ private static void check(Call call) {
                 assertThat(table).allMatch(region -> region.bytes() >= 0);
                 assertThat(table.stream().mapToLong(Call.Region::bytes).sum()).isBetween(0L, 1L << 40);
             }
-            case Call.Safepoint(long step, _) -> assertThat(step + 1).isPositive();
+            case Call.Safepoint(long step, boolean _) -> assertThat(step + 1).isPositive();
             case Call.Streamed streamed -> streamed.notes().forEach(RankFramesFuzzTest::check);
 case Call.Read read -> assertThat(List.of(read.start(), read.bytes())).allMatch(number -> number >= 0);
-case Call.Checkpoint(long step, long count, _) ->
+case Call.Checkpoint(long step, long count, int _) ->
 assertThat(List.of(step + 1, count + 1)).allMatch(number -> number > 0);
             case Call.Poll poll -> {
                 assertThat(poll.peer()).isBetween(-1, RankReport.MAX_RANKS - 1);
