@@ -5,17 +5,19 @@ SOURCES = find . \( -name .git -o -name target \) -prune -o -type f
 C_FILES = $(SOURCES) -name '*.[ch]' -print0
 SCRIPTS = $(SOURCES) -perm -u+x ! -name mvnw -exec grep -IlZE '^.!.*[/ ](ba)?sh$$' {} +
 
-.PHONY: help demo test simulate fuzz dist bench-dataplane lint format clean
+.PHONY: help demo test simulate kills epochs fuzz dist bench-dataplane lint format clean
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo     build, then kill a node under a running job and watch the job resume'
 	@echo 'make test     run the linters and every test'
 	@echo 'make simulate run SEEDS=10000 seeds of the simulation of the data plane, from FIRST=1'
+	@echo 'make kills    kill a rank, an agent or the coordinator, ROUNDS=500 times, from SEED=1'
+	@echo 'make epochs   run EPOCHS=2000 epochs, killing a rank in every tenth'
 	@echo 'make fuzz     fuzz each decoder for SECONDS=60'
 	@echo 'make dist     build target/belay/ and its tarball, with a Java runtime inside'
 	@echo 'make bench-dataplane [ROWS=...]   measure the data plane beside Aeron, UCX, iperf3 and perftest'
-	@echo 'make lint     check the layout of Java and C, and the shell scripts'
+	@echo 'make lint     check the layout of Java and C, the shell scripts and the alert rules'
 	@echo 'make format   lay out Java and C'
 	@echo 'make clean    remove what was built'
 
@@ -38,11 +40,24 @@ test: lint
 SEEDS = 10000
 FIRST = 1
 SECONDS = 60
+ROUNDS = 500
+SEED = 1
+EPOCHS = 2000
 SOME_TESTS = $(MAVEN) -q -Dquick -Dsurefire.failIfNoSpecifiedTests=false -am test
+SYSTEM_TEST = $(MAVEN) -q -Dquick -pl src/test -am verify -Dtest=none -Dsurefire.failIfNoSpecifiedTests=false \
+	-Dfailsafe.failIfNoSpecifiedTests=false
 
 simulate:
 	@scripts/setup jdk build
 	$(SOME_TESTS) -pl dataplane-java -Dtest=SimulationTest -Dbelay.seed=$(FIRST) -Dbelay.seeds=$(SEEDS)
+
+kills:
+	@scripts/setup jdk build test
+	$(SYSTEM_TEST) -Dit.test='EnduranceIT#noKill*' -Dbelay.kills=$(ROUNDS) -Dbelay.seed=$(SEED)
+
+epochs:
+	@scripts/setup jdk build test
+	$(SYSTEM_TEST) -Dit.test='EnduranceIT#heap*' -Dbelay.epochs=$(EPOCHS)
 
 fuzz:
 	@scripts/setup jdk build
@@ -60,6 +75,7 @@ lint:
 	$(MAVEN) -q spotless:check
 	$(C_FILES) | xargs -0 clang-format --dry-run --Werror
 	$(SCRIPTS) | xargs -0 shellcheck
+	target/prometheus/usr/bin/promtool test rules helm/tests/*.yaml
 
 format:
 	@scripts/setup jdk lint

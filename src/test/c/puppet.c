@@ -1,8 +1,10 @@
 /*
  * A rank that does as it is told. Each command is answered with the call's result, and a number or the error.
  *
- *     attach FLAGS | restore | safepoint STEP | checkpoint STEP | wait LEVEL | detach     the calls of belay.h
+ *     attach FLAGS | restore | safepoint STEP | due STEP | checkpoint STEP | wait LEVEL | unprotect NAME | detach
  *     protect NAME BYTES    protects a new, zeroed region; with a known name, in place of the old one
+ *     swapped NAME BYTES    the same by reference, for two buffers that change places at each fill
+ *     invert NAME AT BYTES  inverts these bytes of a region
  *     fill SEED             fills all regions with bytes that depend on seed, rank, name and offset
  *     verify SEED           answers how many words differ from that
  *     send TO NUMBER        sends the number over a VC
@@ -11,20 +13,23 @@
  *     run STEP              from here on behaves as a job does, 200 steps a second, and takes commands between steps
  *     step                  answers the step that a running job has reached
  *
+ * Regions named "fixed..." have the bytes of seed 0 whatever the seed, and the one named "zeros" stays zero. More
+ * commands are in puppet_objects.h.
+ *
  * A running job's state at step S is "fill S". It exits when told to stop, and prints "rolled back to S" once it has
  * verified a rollback.
  */
-#include "control.h"
+#include "puppet_objects.h"
 
-#include <string.h>
 #include <time.h>
 
 enum { MAX_REGIONS = 64, STEP_MS = 5, PAGE = 4096 };
 
 static struct region {
     char name[LINE_BYTES];
-    unsigned char *bytes;
+    void *bytes, *other;
     size_t size;
+    int filled;
 } regions[MAX_REGIONS];
 static int region_count;
 
@@ -38,62 +43,87 @@ static int64_t now_ms(void) {
     return time.tv_sec * 1000 + time.tv_nsec / 1000000;
 }
 
-static int protect(const char *name, size_t size) {
+static struct region *find(const char *name) {
     struct region *region = regions;
     while (region < regions + region_count && strcmp(region->name, name) != 0)
         region++;
+    return region;
+}
+
+static void *zeroed(size_t size) {
+    void *bytes = calloc(size ? size : 1, 1);
+    if (!bytes)
+        die("no memory for %zu bytes", size);
+    return bytes;
+}
+
+static int protect(const char *name, size_t size, int swapped) {
+    struct region *region = find(name);
     if (region == regions + region_count && ++region_count > MAX_REGIONS)
         die("too many regions");
     free(region->bytes);
+    free(region->other);
+    *region = (struct region){.bytes = zeroed(size), .size = size, .other = swapped ? zeroed(size) : NULL};
     strcpy(region->name, name);
-    region->size = size;
-    region->bytes = calloc(size ? size : 1, 1);
-    if (!region->bytes)
-        die("no memory for %zu bytes", size);
-    return belay_protect(belay, name, region->bytes, size);
+    return swapped ? belay_protect_ref(belay, name, &region->bytes, &region->size)
+                   : belay_protect(belay, name, region->bytes, size);
+}
+
+static int unprotect(const char *name) {
+    struct region *region = find(name);
+    if (region < regions + region_count) {
+        free(region->bytes);
+        free(region->other);
+        *region = (struct region){0};
+    }
+    return belay_unprotect(belay, name);
 }
 
 /* Writes the pattern of a seed, or counts the words that differ from it. */
-static long long pattern(int64_t seed, int writing) {
+static long long cover(int64_t seed, int writing) {
     long long wrong = 0;
     for (struct region *region = regions; region < regions + region_count; region++) {
-        uint64_t salt = mix(mix((uint64_t)seed + 1) + (uint64_t)belay_rank(belay));
-        for (const char *letter = region->name; *letter; letter++)
-            salt = mix(salt + (uint64_t)*letter);
-        size_t whole = region->size & ~(size_t)7;
-        for (size_t at = 0; at < whole; at += 8) {
-            uint64_t word = mix(salt + at);
-            if (writing)
-                memcpy(region->bytes + at, &word, 8);
-            else
-                wrong += memcmp(region->bytes + at, &word, 8) != 0;
+        int fixed = !strncmp(region->name, "fixed", 5);
+        if (!region->size || (fixed && writing && region->filled))
+            continue;
+        if (region->other && writing) {
+            void *last = region->bytes;
+            region->bytes = region->other;
+            region->other = last;
         }
-        uint64_t tail = mix(salt + whole) | 1; /* never what a zeroed region holds */
-        if (writing)
-            memcpy(region->bytes + whole, &tail, region->size - whole);
+        region->filled |= writing;
+        if (strcmp(region->name, "zeros") != 0)
+            wrong += pattern(salt_of(fixed ? 0 : seed, belay_rank(belay), region->name), 0, region->bytes, region->size,
+                             writing);
         else
-            wrong += memcmp(region->bytes + whole, &tail, region->size - whole) != 0;
+            for (size_t at = 0; at < region->size && !writing; at++)
+                wrong += ((char *)region->bytes)[at] != 0;
     }
     return wrong;
+}
+
+static void invert(struct region *region, size_t from, size_t bytes) {
+    for (size_t at = from; at < from + bytes; at++)
+        ((unsigned char *)region->bytes)[at] ^= 0xff;
 }
 
 static int churn(int64_t at_step) {
     int result = belay_checkpoint(belay, at_step);
     for (int i = region_count; i-- > 0;)
         for (size_t end = regions[i].size; end > 0; end -= end < PAGE ? end : PAGE)
-            regions[i].bytes[end - 1] ^= 0xff;
+            invert(&regions[i], end - 1, 1);
     return result;
 }
 
 static void take_step(void) {
-    pattern(step, 1);
+    cover(step, 1);
     int result = check(belay_safepoint(belay, step));
     if (result == BELAY_STOP) {
         printf("stopped at %lld\n", (long long)step);
         exit(BELAY_EXIT_STOPPED);
     }
     if (result == BELAY_RESTART) {
-        if (check(belay_restore(belay, &step)) == BELAY_OK && pattern(step, 0) != 0)
+        if (check(belay_restore(belay, &step)) == BELAY_OK && cover(step, 0) != 0)
             die("the state restored for step %lld is wrong", (long long)step);
         printf("rolled back to %lld\n", (long long)step);
         next_step_ms = now_ms();
@@ -106,12 +136,20 @@ static void take_step(void) {
 
 static void obey(const char *line) {
     char name[LINE_BYTES];
-    long long number = 0;
+    long long number = 0, from;
     int result = BELAY_OK, peer;
     if (sscanf(line, "attach %lld", &number) == 1) {
         result = belay_attach_with(NULL, -1, -1, (unsigned)number, &belay);
     } else if (sscanf(line, "protect %s %lld", name, &number) == 2) {
-        result = protect(name, (size_t)number);
+        result = protect(name, (size_t)number, 0);
+    } else if (sscanf(line, "swapped %s %lld", name, &number) == 2) {
+        result = protect(name, (size_t)number, 1);
+    } else if (sscanf(line, "unprotect %s", name) == 1) {
+        result = unprotect(name);
+    } else if (sscanf(line, "invert %s %lld %lld", name, &from, &number) == 3) {
+        invert(find(name), (size_t)from, (size_t)number);
+    } else if (sscanf(line, "due %lld", &number) == 1) {
+        result = belay_due(belay, number);
     } else if (!strcmp(line, "restore\n")) {
         result = belay_restore(belay, &step);
         number = step;
@@ -128,9 +166,9 @@ static void obey(const char *line) {
     } else if (sscanf(line, "recv %d", &peer) == 1) {
         result = belay_recv(belay, &peer, &number, sizeof number, &(size_t){0}, BELAY_FOREVER);
     } else if (sscanf(line, "fill %lld", &number) == 1) {
-        pattern(number, 1);
+        cover(number, 1);
     } else if (sscanf(line, "verify %lld", &number) == 1) {
-        number = pattern(number, 0);
+        number = cover(number, 0);
     } else if (sscanf(line, "run %lld", &number) == 1) {
         running = 1;
         step = number;
@@ -140,7 +178,7 @@ static void obey(const char *line) {
     } else if (!strcmp(line, "detach\n")) {
         answer(belay_detach(belay), 0);
         exit(EXIT_SUCCESS);
-    } else {
+    } else if (!obey_for_objects(&belay, line, &result, &number)) {
         die("no such command: %s", line);
     }
     answer(result, number);

@@ -130,7 +130,6 @@ class MessageTest {
         NativeRank rank = cluster.job(1, 0, 1)[0];
         assertThat(rank.receive(ANY, 5)).isEqualTo(NativeRank.TIMEOUT);
         assertThat(rank.receive(2, 5)).isEqualTo(NativeRank.EINVAL);
-        assertThat(rank.port.used()).isFalse();
         Future<Integer> interrupted = threads.submit(() -> rank.receive(1, -1));
         rank.interrupt(true);
         assertThat(interrupted.get()).isEqualTo(NativeRank.INTERRUPTED);
@@ -146,7 +145,6 @@ class MessageTest {
         NativeRank sender = cluster.attach(1, 0, MemorySegment.NULL, 0, node);
         sender.send(1, Payloads.of(1, 10));
         sender.send(1, Payloads.of(2, RING));
-        assertThat(sender.port.used()).isTrue();
         sender.close();
         NativeRank receiver = cluster.attach(1, 1, MemorySegment.NULL, 0, node);
         receiver.expect(0, Payloads.of(1, 10));

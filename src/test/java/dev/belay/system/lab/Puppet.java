@@ -13,11 +13,15 @@ public final class Puppet {
     public record Reply(int code, String text) {
         public static final int OK = 0;
         public static final int FRESH = 1;
-        public static final int UNREACHABLE = -2;
+        public static final int DUE = 6;
+public static final int INVALID = -1;
+public static final int UNREACHABLE = -2;
         public static final int REFUSED = -3;
         public static final int MISMATCH = -4;
         public static final int LOST = -5;
-        public static final int ENDED = -7;
+        public static final int FAILED = -6;
+public static final int ENDED = -7;
+public static final int NOT_FOUND = -10;
 
         public long number() {
             return Long.parseLong(text);
@@ -52,17 +56,7 @@ public final class Puppet {
 
     /** Stops the process with SIGSTOP, until the result is closed. */
     public AutoCloseable freeze() {
-        signal("STOP");
-        return () -> signal("CONT");
-    }
-
-    private void signal(String name) {
-        cluster.start(
-                        "kill",
-                        Map.of(),
-                        "sh",
-                        "-c",
-                        "kill -" + name + " " + process.handle().pid())
-                .awaitSuccess();
+        Lab.signal(cluster, process, "STOP");
+        return () -> Lab.signal(cluster, process, "CONT");
     }
 }

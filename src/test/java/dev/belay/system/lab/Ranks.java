@@ -1,5 +1,7 @@
 package dev.belay.system.lab;
 
+import java.util.stream.Stream;
+import static org.awaitility.Awaitility.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belay.cli.api.Level;
@@ -51,8 +53,7 @@ public record Ranks(List<Puppet> all) {
     }
 
     public Ranks verify(long step) {
-        assertThat(ask("verify " + step)).as("wrong words for step %d", step).containsOnly(new Reply(Reply.OK, "0"));
-        return this;
+        return expect("verify " + step, 0);
     }
 
     /** Gives the regions the bytes of this step, checkpoints it, and waits for the level. */
@@ -64,7 +65,22 @@ public record Ranks(List<Puppet> all) {
         return succeed("wait " + (level == Level.COMMITTED ? 1 : 2));
     }
 
-    public void kill() {
+    /** Every rank must give this answer. */
+public Ranks expect(String command, long number) {
+assertThat(ask(command)).as(command).containsOnly(new Reply(Reply.OK, Long.toString(number)));
+return this;
+}
+
+/** Every rank must get this error, with these words in it. */
+public Ranks refuse(String command, int code, String... words) {
+assertThat(ask(command)).as(command).allSatisfy(reply -> {
+assertThat(reply.code()).as(reply.text()).isEqualTo(code);
+Stream.of(words).forEach(word -> assertThat(reply.text()).contains(word));
+});
+return this;
+}
+
+public void kill() {
         all.forEach(rank -> rank.process().kill());
     }
 }

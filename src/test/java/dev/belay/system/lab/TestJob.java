@@ -40,7 +40,7 @@ public final class TestJob implements AutoCloseable {
         return name;
     }
 
-    /** Sets {@code mode}, {@code interval}, {@code timeout} or {@code keep}. */
+    /** Sets {@code mode}, {@code interval}, {@code timeout} {@code keep} or {@code replicas}. */
     public TestJob set(String setting, Object value) {
         if (exists()) {
             api().updateJob(name, Map.of(setting, value));
@@ -78,7 +78,12 @@ public final class TestJob implements AutoCloseable {
         return ranks;
     }
 
-    /** One more puppet of the current launch, not yet attached. */
+    /** A puppet that has opened a checkpoint from outside the job. */
+public Ranks reader(Server node, long epoch) {
+return new Ranks(List.of(puppet(node, 0, 1))).succeed("open " + epoch);
+}
+
+/** One more puppet of the current launch, not yet attached. */
     public Puppet puppet(Server node, int rank, int ranks) {
         return start(node, rank, ranks, Lab.program("puppet"));
     }
@@ -180,7 +185,7 @@ return api().epochs(name).stream().filter(epoch -> epoch.reached(Level.DURABLE))
     public void close() {
         processes.forEach(Child::kill);
         if (exists()) {
-            eventually().until(this::status, job -> !job.live());
+            eventually().until(this::status, job -> !job.live() || job.attached() == 0);
             api().deleteJob(name);
         }
     }

@@ -37,7 +37,6 @@ final class Port {
     /** Replaced on the duty cycle by the one that the router has. */
     Incarnation incarnation;
 
-    volatile boolean used;
 
     /** When a closed port gives up on what it has yet to send. */
     long lingerUntil = Scheduler.NEVER;
@@ -81,9 +80,6 @@ final class Port {
         if (closed || !memory.isRung()) {
             return false;
         }
-        if (!used) {
-            used = true;
-        }
         memory.answerDoorbell(onDoorbell);
         return true;
     }
@@ -104,7 +100,6 @@ final class Port {
         if (vc.link != null || vc.error != null) {
             return false;
         }
-        used = true;
         vc.link = link;
         vc.id = id;
         if (started) {

@@ -94,11 +94,6 @@ final class PortMemory {
         return (long) LONG.getVolatile(memory, DOORBELL) != 0;
     }
 
-    /** As {@link #isRung}, for a thread that cannot know whether the memory is still there. */
-    synchronized boolean isRungIfMapped() {
-        return !freed && isRung();
-    }
-
     /** Clears the doorbell and names each peer whose positions may have moved. A rank can name one that is none. */
     void answerDoorbell(IntConsumer peers) {
         for (long rung = (long) LONG.getAndSet(memory, DOORBELL, 0L); rung != 0; rung &= rung - 1) {

@@ -69,7 +69,6 @@ public final class RankPort implements AutoCloseable {
             } catch (IOException e) {
                 throw new UncheckedIOException("Cannot restore the messages to rank " + port.rank, e);
             }
-            port.used = true;
         }
         // The duty cycle lists no source before the start, so this thread may.
         ranges.forEach((source, range) -> {
@@ -110,12 +109,6 @@ public final class RankPort implements AutoCloseable {
     /** The cut is over, complete or failed, whether or not this rank or its peers captured it. */
     public void release(long cut) {
         scheduler.post(() -> port.release(cut));
-    }
-
-    /** Whether the rank has sent, or has been sent to. */
-    public boolean used() {
-        // In this order: the duty cycle sets the flag before it clears the doorbell.
-        return port.memory.isRungIfMapped() || port.used;
     }
 
     /** What the rank has sent is still delivered, for up to the linger time. */

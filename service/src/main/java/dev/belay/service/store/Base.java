@@ -1,5 +1,7 @@
 package dev.belay.service.store;
 
+import java.util.LinkedHashMap;
+import java.util.Optional;
 import dev.belay.service.checkpoint.ChunkRef;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -63,8 +65,19 @@ public final class Base {
         }
     }
 
-    /** Where the chunk can be referred to; null if it must be stored. */
-    public @Nullable Location find(ChunkRef chunk) throws IOException {
+    /** Those of the chunks that can be referred to. None is in a pack in which another was found damaged. */
+public Map<ChunkRef, Location> findAll(Collection<ChunkRef> chunks) throws IOException {
+Map<ChunkRef, Location> found = new LinkedHashMap<>();
+for (ChunkRef chunk : chunks) {
+Optional.ofNullable(find(chunk)).ifPresent(location -> found.put(chunk, location));
+}
+Set<Pack> sound = Set.copyOf(confirmed.values());
+found.values().removeIf(location -> !sound.contains(location.pack()));
+return found;
+}
+
+/** Where the chunk can be referred to; null if it must be stored. */
+    @Nullable Location find(ChunkRef chunk) throws IOException {
         Location location = locations.get(chunk);
         Pack now = location == null ? null : confirmed.get(location.pack());
         if (location == null || now == null) {

@@ -16,7 +16,12 @@ import org.jspecify.annotations.Nullable;
 public final class PackWriter implements AutoCloseable {
     static final long PACK_MAX_BYTES = 4L << 30;
 
-    private record Span(long offset, int bytes) {}
+    /** Large chunks begin at a multiple of this, so that they can be read past the page cache. */
+private static final int BLOCK_BYTES = 4096;
+
+private static final int ALIGNED_FROM = 64 << 10;
+
+private record Span(long offset, int bytes) {}
 
     private final Store store;
     private final Compression compression;
@@ -59,7 +64,7 @@ public final class PackWriter implements AutoCloseable {
         if (!lacks(chunk)) {
             return 0;
         }
-        if (offset + chunk.length() > PACK_MAX_BYTES) {
+        if (offset + BLOCK_BYTES + chunk.length() > PACK_MAX_BYTES) {
             commitPack();
         }
         if (pack == null) {
@@ -68,7 +73,12 @@ public final class PackWriter implements AutoCloseable {
         try (Arena arena = Arena.ofConfined()) {
             ByteBuffer bytes =
                     compression.pack(memory.asSlice(0, chunk.length()), arena).asByteBuffer();
-            Span span = new Span(offset, bytes.remaining());
+            int gap = bytes.remaining() < ALIGNED_FROM ? 0 : Math.floorMod(-offset, BLOCK_BYTES);
+if (gap > 0) {
+pack.append(ChunkRef.ZEROS.asSlice(0, gap).asByteBuffer());
+offset += gap;
+}
+Span span = new Span(offset, bytes.remaining());
             pack.append(bytes);
             spans.put(chunk, span);
             offset += span.bytes;

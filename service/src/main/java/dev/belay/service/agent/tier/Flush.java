@@ -23,10 +23,7 @@ record Flush(JobMemory memory, Task task, long term) {
             chunks.addAll(readers.getLast().allChunks());
         }
         try (PackWriter pack = memory.packWriter(task.cut(), term)) {
-            Base base = memory.base(task.base(), chunks);
-            for (ChunkRef chunk : chunks) {
-                pack.lacksBeyond(base, chunk);
-            }
+            memory.base(task.base(), chunks).findAll(chunks).forEach(pack::refer);
             return complete(memory, pack, readers);
         }
     }

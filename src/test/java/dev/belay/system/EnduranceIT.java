@@ -1,0 +1,159 @@
+package dev.belay.system;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static dev.belay.system.lab.Lab.eventually;
+import dev.belay.cli.local.Child;
+import dev.belay.system.lab.Lab;
+import dev.belay.system.lab.Meters;
+import dev.belay.system.lab.Ranks;
+import dev.belay.system.lab.TestJob;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import static dev.belay.cli.api.Level.COMMITTED;
+import static dev.belay.cli.api.Level.DURABLE;
+
+import dev.belay.cli.api.Verification.Checked;
+
+/** Long runs with much dying. {@code -Dbelay.kills}, {@code -Dbelay.epochs} and {@code -Dbelay.seed} set them. */
+class EnduranceIT {
+    private static final int KILLS = Integer.getInteger("belay.kills", 6);
+    private static final int EPOCHS = Integer.getInteger("belay.epochs", 80);
+    private static final long SEED = Long.getLong("belay.seed", 1);
+    private static final int MIB = 1 << 20;
+
+    private enum Victim {
+        RANK,
+        AGENT,
+        COORDINATOR
+    }
+
+    /** What must stay flat. */
+    private record Footprint(long heapBytes, long descriptors, long threads, double poolBytes, long storeBytes, int storeFiles) {}
+
+    private static Lab lab;
+
+    @BeforeAll
+    static void start() {
+        lab = new Lab("endurance", "--memory", "128MB", "--belay.lease=4s").startNodes("a", "b");
+    }
+
+    @AfterAll
+    static void stop() {
+        lab.close();
+    }
+
+    private static Ranks launch(TestJob job, boolean crossed) {
+        return job.launch(lab.node(crossed ? "b" : "a"), lab.node(crossed ? "a" : "b"))
+                .protect("fixed", 3 * MIB)
+                .protect("state", 50_000);
+    }
+
+    /** The job checkpoints all the time, so a kill falls in any phase of an epoch, a flush or a collection. */
+    @Test
+    void noKillLosesACommittedCheckpointOrGivesAWrongByte() throws Exception {
+        var random = new SplittableRandom(SEED);
+        List<Victim> victims = new ArrayList<>(IntStream.range(0, KILLS).mapToObj(i -> Victim.values()[i % 3]).toList());
+        Collections.shuffle(victims, random);
+        try (TestJob job = lab.job("kills").set("keep", 2).set("interval", "10ms")) {
+            Ranks ranks = launch(job, false).fresh().succeed("run 0");
+            long restored = 0;
+            for (int round = 1; round <= KILLS; round++) {
+                long committed = awaitCommitted(job, restored, random.nextInt(1, 30));
+                Victim victim = victims.get(round - 1);
+                kill(victim, ranks, random);
+                ranks = launch(job, random.nextBoolean());
+                restored = ranks.restore();
+                assertThat(restored).as("the step restored in round %d, after killing %s", round, victim).isGreaterThanOrEqualTo(committed);
+                ranks.verify(restored).succeed("run " + restored);
+                System.out.printf("Round %d: %s killed after step %d was committed; resumed from %d%n", round, victim, committed, restored);
+            }
+            job.set("interval", "0s").checkpoint(DURABLE);
+            assertThat(job.verify()).isNotEmpty().extracting(Checked::verdict).containsOnly("sound");
+            eventually().untilAsserted(() -> assertThat(job.stored("manifests", "")).hasSizeLessThanOrEqualTo(4));
+            eventually().untilAsserted(() -> assertThat(job.stored("packs", ".part")).isEmpty());
+            assertThat(Meters.of(lab.cluster(), lab.node("a"), lab.node("b")).sum("belay_tier_damaged_chunks_total")).isZero();
+        }
+    }
+
+    @Test
+    void heapPoolDescriptorsAndStoreStayFlat() {
+        try (TestJob job = lab.job("epochs")) {
+            Ranks ranks = launch(job, false).fresh();
+            Footprint early = null;
+            for (int step = 1; step <= EPOCHS; step++) {
+                ranks.save(step, step % 10 == 0 ? DURABLE : COMMITTED);
+                if (step % 10 == 0) {
+                    ranks.succeed("fill " + (step + 1)).get(0).ask("checkpoint " + (step + 1));
+                    ranks.get(step / 10 % 2).process().kill();
+                    job.awaitState("failed");
+                    ranks.kill();
+                    ranks = launch(job, false).resume(step);
+                }
+                early = step == EPOCHS / 40 * 10 ? footprint(job) : early;
+            }
+            Footprint before = early;
+            eventually().untilAsserted(() -> {
+                Footprint late = footprint(job);
+                System.out.printf("After %d epochs: %s%nAfter %d: %s%n", EPOCHS / 40 * 10, before, EPOCHS, late);
+                assertThat(late.heapBytes).isLessThan(before.heapBytes + 3 * MIB);
+                assertThat(late.descriptors).isLessThanOrEqualTo(before.descriptors + 10);
+                assertThat(late.threads).isLessThanOrEqualTo(before.threads + 40);
+                assertThat(late.poolBytes).isLessThanOrEqualTo(before.poolBytes + 4 * MIB);
+                assertThat(late.storeBytes).isLessThanOrEqualTo(before.storeBytes + MIB);
+                assertThat(late.storeFiles).isLessThanOrEqualTo(before.storeFiles + 4);
+            });
+        }
+    }
+
+    private static long awaitCommitted(TestJob job, long after, int steps) {
+        return eventually()
+                .until(() -> job.status().lastCommitted(), epoch -> epoch != null && epoch.step() >= after + steps)
+                .step();
+    }
+
+    /** The ranks die too, in the end, since only a restore shows what is left. */
+    private static void kill(Victim victim, Ranks ranks, SplittableRandom random) throws Exception {
+        boolean ranksAtOnce = random.nextBoolean();
+        Runnable ranksFirst = ranksAtOnce ? ranks::kill : () -> {};
+        switch (victim) {
+            case RANK -> ranks.get(random.nextInt(2)).process().kill();
+            case AGENT -> {
+                String node = random.nextBoolean() ? "a" : "b";
+                lab.node(node).process().kill();
+                ranksFirst.run();
+                lab.startNodes(node);
+            }
+            case COORDINATOR -> lab.withoutCoordinator(ranksFirst::run);
+        }
+        ranks.kill();
+    }
+
+    private static Footprint footprint(TestJob job) {
+        long heap = 0;
+        long descriptors = 0;
+        long threads = 0;
+        for (Child server : List.of(lab.coordinator(), lab.node("a").process(), lab.node("b").process())) {
+            long pid = server.handle().pid();
+            Child jcmd = job.start("jcmd", Map.of(), lab.cluster().distribution().root().resolve("lib/runtime/bin/jcmd"), pid, "GC.class_histogram");
+            heap += Long.parseLong(jcmd.awaitLine("Total").strip().split(" +")[1]);
+            descriptors += Path.of("/proc/" + pid, "fd").toFile().list().length;
+            threads += Path.of("/proc/" + pid, "task").toFile().list().length;
+        }
+        return new Footprint(
+                heap,
+                descriptors,
+                threads,
+                Meters.of(lab.cluster(), lab.node("a"), lab.node("b")).sum("belay_pool_used_bytes"),
+                job.storedBytes(),
+                job.stored("packs", "").size() + job.stored("manifests", "").size());
+    }
+}
