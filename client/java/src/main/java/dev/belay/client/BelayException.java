@@ -12,7 +12,7 @@ public final class BelayException extends RuntimeException {
         REFUSED,
         /** The checkpoint does not fit the protected regions or the rank count. */
         MISMATCH,
-        /** The job has checkpoints, but none can be read whole. */
+        /** The job has checkpoints, but no tier has whole what was asked for. */
         LOST,
         /** The checkpoint that was waited for failed; the job may run on. */
         FAILED,
@@ -21,7 +21,9 @@ public final class BelayException extends RuntimeException {
         /** A message is larger than the buffer. {@link Rank#receive} grows its own, so it never gives this. */
         TOO_SMALL,
         /** A system call failed, or memory ran out. */
-        SYSTEM
+        SYSTEM,
+        /** There is no such job, epoch, saved rank or object. */
+        NOT_FOUND
     }
 
     private final Reason reason;

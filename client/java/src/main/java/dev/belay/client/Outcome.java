@@ -11,7 +11,9 @@ public enum Outcome implements Received {
     /** Nothing was sent or received: call {@link Rank#safepoint}, then try again. */
     INTERRUPTED,
     /** No message came in time. */
-    TIMEOUT;
+    TIMEOUT,
+    /** A checkpoint is wanted at this step: write the streams, and call {@link Rank#checkpoint}. */
+    DUE;
 
     static Outcome of(int result) {
         return switch (result) {
@@ -20,6 +22,7 @@ public enum Outcome implements Received {
             case 3 -> RESTART;
             case 4 -> INTERRUPTED;
             case 5 -> TIMEOUT;
+            case 6 -> DUE;
             default -> throw new IllegalStateException("libbelay gave the unknown result " + result);
         };
     }

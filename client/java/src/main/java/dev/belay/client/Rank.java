@@ -4,15 +4,15 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.ConcurrentModificationException;
-import java.util.HashMap;
-import java.util.Map;
+import java.time.Instant;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,8 +34,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A rank has <em>finished</em> when it detaches, or when the JVM exits with 0. Any other end is a death, from which
  * the job can be resumed. So this is not {@link AutoCloseable}: an exception would close it, and pass for success.
  *
- * <p>One thread at a time may use it. A call that waits holds on to its carrier thread, and cannot be interrupted.
- * Calls throw {@link BelayException}. Run the JVM with {@code --enable-native-access=ALL-UNNAMED}.
+ * <p>One thread at a time may use it, but any number may each {@link #write} or {@link #create} streams of their own. A
+ * call that waits holds on to its carrier thread, and cannot be interrupted. Calls throw {@link BelayException}. Run
+ * the JVM with {@code --enable-native-access=ALL-UNNAMED}.
  */
 public final class Rank {
     /** The exit code of a program that was told to {@link Outcome#STOP}. */
@@ -60,24 +61,22 @@ public final class Rank {
         FREE
     }
 
-    private final MemorySegment handle;
+    private final Handle handle;
     private final int index;
     private final int count;
-    private final AtomicBoolean inUse = new AtomicBoolean();
-    private final MemorySegment intResult = Arena.ofAuto().allocate(JAVA_INT);
-    private final MemorySegment longResult = Arena.ofAuto().allocate(JAVA_LONG);
+    private final Regions regions;
+    private final Outputs outputs;
+    private final MemorySegment intResult = Library.word();
+    private final MemorySegment longResult = Library.word();
+    private MemorySegment inbox = Library.buffer(FIRST_BUFFER_BYTES);
+    private MemorySegment outbox = Library.buffer(FIRST_BUFFER_BYTES);
 
-    /** libbelay holds bare addresses, so this keeps the collector from freeing what is behind them. */
-    private final Map<String, MemorySegment> regions = new HashMap<>();
-
-    private MemorySegment inbox = buffer(FIRST_BUFFER_BYTES);
-    private MemorySegment outbox = buffer(FIRST_BUFFER_BYTES);
-    private boolean detached;
-
-    private Rank(MemorySegment handle) {
-        this.handle = handle;
-        index = Library.check(() -> (int) Library.RANK.invokeExact(handle));
-        count = Library.check(() -> (int) Library.RANKS.invokeExact(handle));
+    private Rank(MemorySegment address) {
+        index = Library.check(() -> (int) Library.RANK.invokeExact(address));
+        count = Library.check(() -> (int) Library.RANKS.invokeExact(address));
+        handle = new Handle(address, "rank " + index);
+        regions = new Regions(address);
+        outputs = new Outputs(address);
     }
 
     /** Joins the job that {@code BELAY_JOB} names, as the rank that the environment gives. */
@@ -88,7 +87,7 @@ public final class Rank {
     /** Joins a job through this node's agent. A null job is read from {@code BELAY_JOB}. */
     public static Rank attach(@Nullable String job, int index, int count, Mode mode) {
         try (var arena = Arena.ofConfined()) {
-            MemorySegment name = job == null ? MemorySegment.NULL : cString(arena, job);
+            MemorySegment name = job == null ? MemorySegment.NULL : Library.text(arena, job);
             MemorySegment out = arena.allocate(ADDRESS);
             int flags = mode == Mode.FREE ? 1 : 0;
             Library.check(() -> (int) Library.ATTACH_WITH.invokeExact(name, index, count, flags, out));
@@ -111,21 +110,21 @@ public final class Rank {
      * resize the region; until then, its arena must stay open.
      */
     public MemorySegment protect(String name, MemorySegment region) {
-        if (!region.isNative() || region.isReadOnly()) {
-            throw new IllegalArgumentException(
-                    "Region '" + name + "' must be writable native memory, as an Arena gives.");
-        }
-        try (var arena = Arena.ofConfined()) {
-            MemorySegment cName = cString(arena, name);
-            call(() -> {
-                int result = (int) Library.PROTECT.invokeExact(handle, cName, region, region.byteSize());
-                if (result >= 0) {
-                    regions.put(name, region);
-                }
-                return result;
-            });
-        }
+        handle.call(() -> regions.protect(name, region));
         return region;
+    }
+
+    /**
+     * Protects a buffer that is swapped or reallocated. The supplier is asked now, and at each capture and restore, on
+     * the thread that makes that call. A safe point that captures nothing does not ask it. It must not use this rank.
+     */
+    public void protect(String name, Supplier<MemorySegment> region) {
+        handle.call(() -> regions.protect(name, region));
+    }
+
+    /** Leaves a region out of later checkpoints. Its arena may then be closed. */
+    public void unprotect(String name) {
+        handle.call(() -> regions.unprotect(name));
     }
 
     /**
@@ -133,28 +132,101 @@ public final class Rank {
      * none, the result is empty and the regions are left alone.
      */
     public OptionalLong restore() {
-        int result = callOnRegions(() -> (int) Library.RESTORE.invokeExact(handle, longResult));
+        int result = atSafePoint(() -> {
+            regions.prepare();
+            outputs.abandonClosed();
+            return (int) Library.RESTORE.invokeExact(handle.address, longResult);
+        });
         return result == Library.FRESH ? OptionalLong.empty() : OptionalLong.of(longResult.get(JAVA_LONG, 0));
     }
 
-    /** Says that the protected state is whole at this step. Returns {@code OK}, {@code STOP} or {@code RESTART}. */
+    /**
+     * Says that the protected state is whole at this step. Returns {@code OK}, {@code STOP} or {@code RESTART}. A rank
+     * that keeps state in streams calls {@link #due} instead: a capture here would lack them, and so fails.
+     */
     public Outcome safepoint(long step) {
-        return Outcome.of(callOnRegions(() -> (int) Library.SAFEPOINT.invokeExact(handle, step)));
+        return Outcome.of(atSafePoint(() -> {
+            regions.checkAlive();
+            if (regions.hasReferences()) {
+                int result = (int) Library.DUE.invokeExact(handle.address, step);
+                if (result != Library.IS_DUE) {
+                    return result;
+                }
+                regions.prepare();
+            }
+            return (int) Library.SAFEPOINT.invokeExact(handle.address, step);
+        }));
     }
 
-    /** A {@link #safepoint} that takes a checkpoint. Every rank calls it, equally often. */
+    /**
+     * A {@link #safepoint} that takes a checkpoint, of the regions and of the streams that were finished since the last
+     * one. Every rank calls it, equally often. Whether it succeeded is for {@link #awaitCommitted} to say.
+     */
     public Outcome checkpoint(long step) {
-        return Outcome.of(callOnRegions(() -> (int) Library.CHECKPOINT.invokeExact(handle, step)));
+        return Outcome.of(atSafePoint(() -> {
+            regions.prepare();
+            outputs.abandonClosed();
+            return (int) Library.CHECKPOINT.invokeExact(handle.address, step);
+        }));
+    }
+
+    /**
+     * A {@link #safepoint} for a rank whose state must first be written as streams. Where that would capture, this
+     * returns {@code DUE}. The rank's next {@link #checkpoint}, at the same step, then answers the request; it is not
+     * one of those that every rank must call. So a rank that means to checkpoint at this step in any case does not ask.
+     *
+     * {@snippet :
+     * Outcome outcome = rank.due(step);
+     * if (outcome == Outcome.DUE) {
+     *     rank.write("model", model::writeTo);
+     *     outcome = rank.checkpoint(step);
+     * }
+     * }
+     */
+    public Outcome due(long step) {
+        return Outcome.of(atSafePoint(() -> (int) Library.DUE.invokeExact(handle.address, step)));
+    }
+
+    /**
+     * Writes an object of any length, as part of the next {@link #checkpoint} and of that one alone. If {@code content}
+     * throws, that checkpoint fails. Any number of threads may call this at once.
+     *
+     * @param name 1 to 4096 bytes of UTF-8. A rank's checkpoint has at most 1,000,000 objects.
+     */
+    public void write(String name, Output.Content content) throws IOException {
+        try (Output out = create(name)) {
+            content.writeTo(out);
+            out.finish();
+        }
+    }
+
+    /** As {@link #write}, but the caller must {@linkplain Output#finish finish} the stream. */
+    public Output create(String name) {
+        return create(name, Kind.STREAM, 0, Instant.EPOCH);
+    }
+
+    /** Begins a file, folder or link, which {@code belay get} makes again as such. */
+    public Output create(String name, Kind kind, int mode, Instant modified) {
+        return outputs.create(new Entry(name, kind, 0, mode, modified));
+    }
+
+    /**
+     * The checkpoint that the job resumes from, and later its newest; empty if it has none. It can be read with or
+     * without a {@link #restore}, also if another number of ranks saved it. Once a safe point has passed and the job
+     * has a newer one, reading it throws {@link IllegalStateException}.
+     */
+    public Optional<Checkpoint> saved() {
+        return Checkpoint.of(handle, false);
     }
 
     /** Waits until this rank's last checkpoint would survive the loss of any one failure domain. */
     public void awaitCommitted() {
-        call(() -> (int) Library.WAIT.invokeExact(handle, COMMITTED));
+        handle.call(() -> (int) Library.WAIT.invokeExact(handle.address, COMMITTED));
     }
 
     /** Waits until this rank's last checkpoint is in the store and fsynced. */
     public void awaitDurable() {
-        call(() -> (int) Library.WAIT.invokeExact(handle, DURABLE));
+        handle.call(() -> (int) Library.WAIT.invokeExact(handle.address, DURABLE));
     }
 
     /**
@@ -162,7 +234,8 @@ public final class Rank {
      * {@code INTERRUPTED}.
      */
     public Outcome send(int to, MemorySegment data) {
-        return Outcome.of(call(() -> (int) Library.SEND.invokeExact(handle, to, offHeap(data), data.byteSize())));
+        return Outcome.of(
+                handle.call(() -> (int) Library.SEND.invokeExact(handle.address, to, offHeap(data), data.byteSize())));
     }
 
     public Outcome send(int to, byte[] data) {
@@ -184,19 +257,16 @@ public final class Rank {
 
     /** Leaves the job as a finished rank. */
     public void detach() {
-        call(() -> {
-            detached = true;
-            regions.clear();
-            return (int) Library.DETACH.invokeExact(handle);
-        });
+        handle.detach(outputs::shut);
+        regions.clear();
     }
 
     private Received receive(int from, int timeoutMillis) {
-        Outcome outcome = Outcome.of(call(() -> {
+        Outcome outcome = Outcome.of(handle.call(() -> {
             intResult.set(JAVA_INT, 0, from);
             while (true) {
-                int result = (int)
-                        Library.RECV.invokeExact(handle, intResult, inbox, inbox.byteSize(), longResult, timeoutMillis);
+                int result = (int) Library.RECV.invokeExact(
+                        handle.address, intResult, inbox, inbox.byteSize(), longResult, timeoutMillis);
                 if (result != Library.TOO_SMALL) {
                     return result;
                 }
@@ -221,44 +291,12 @@ public final class Rank {
         return outbox.copyFrom(data);
     }
 
-    private int callOnRegions(Library.Call call) {
-        return call(() -> {
-            for (var region : regions.entrySet()) {
-                if (!region.getValue().scope().isAlive()) {
-                    throw new IllegalStateException(
-                            "Region '" + region.getKey() + "' is protected, but its arena was closed.");
-                }
-            }
-            return call.invoke();
-        });
-    }
-
-    private int call(Library.Call call) {
-        if (!inUse.compareAndSet(false, true)) {
-            throw new ConcurrentModificationException("Another thread is in a call of rank " + index + ".");
-        }
-        try {
-            if (detached) {
-                throw new IllegalStateException("Rank " + index + " has detached.");
-            }
-            return Library.check(call);
-        } finally {
-            inUse.setRelease(false);
-        }
+    private int atSafePoint(Library.Call call) {
+        handle.safePoints++;
+        return handle.call(call);
     }
 
     private static MemorySegment grown(MemorySegment buffer, long needed) {
-        return buffer(Math.max(needed, buffer.byteSize() * 3 / 2));
-    }
-
-    private static MemorySegment buffer(long bytes) {
-        return Arena.ofAuto().allocate(bytes, Long.BYTES);
-    }
-
-    private static MemorySegment cString(Arena arena, String name) {
-        if (name.indexOf('\0') >= 0) {
-            throw new IllegalArgumentException("A name cannot contain the NUL character.");
-        }
-        return arena.allocateFrom(name);
+        return Library.buffer(Math.max(needed, buffer.byteSize() * 3 / 2));
     }
 }
