@@ -15,6 +15,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.belay</groupId>
+      <artifactId>belay-client</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

@@ -44,6 +44,42 @@ class CliIT extends SystemTest {
     }
 
     @Test
+    void anOperatorSetsPinsVerifiesAndDeletes() throws Exception {
+        String name = job.name();
+        assertThat(belay(0, "set", name, "--keep", 2, "--replicas", 0)).contains("keep 2, replicas 0");
+        assertThat(belay(0, "set", name, "--timeout", "5m")).contains("keep 2, replicas 0", "timeout 5m");
+        assertThat(belay(2, "set", name, "--replicas", 8)).contains("replicas");
+
+        Ranks ranks = job.launch(a).protect("state", 100_000).fresh().save(1, DURABLE);
+        assertThat(belay(0, "pin", name, 1)).contains("is pinned");
+        ranks.save(2, DURABLE).save(3, DURABLE).save(4, DURABLE);
+        assertThat(belay(6, "rm", name, "--epoch", 1)).contains("pinned");
+        assertThat(belay(0, "verify", name))
+                .containsPattern(name + " +1 +sound")
+                .containsPattern(name + " +4 +sound");
+
+        try (var packs = Files.list(job.storeDirectory().resolve("packs"))) {
+            for (Path pack :
+                    packs.filter(file -> file.toString().endsWith(".pack")).toList()) {
+                Files.write(pack, new byte[(int) Files.size(pack)]);
+            }
+        }
+        // Only the newest epochs are still in memory, from where the store can be repaired.
+        assertThat(belay(1, "verify", name))
+                .containsPattern(name + " +1 +damaged")
+                .containsPattern(name + " +4 +repaired");
+        assertThat(belay(0, "ls", name)).containsPattern("(?m)^1 .*pinned; damaged");
+
+        belay(0, "unpin", name, 1);
+        assertThat(belay(0, "rm", name, "--epoch", 3)).contains("deleted");
+        ranks.succeed("detach");
+        job.awaitState("finished");
+        belay(2, "rm", name);
+        belay(0, "rm", name, "--all");
+        assertThat(api.jobs()).noneMatch(known -> known.name().equals(name));
+    }
+
+    @Test
     void jsonIsTheApisOwn() {
         job.run(a, b);
         Epoch epoch = job.checkpoint(DURABLE);

@@ -2,6 +2,7 @@ package dev.belay.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.belay.cli.api.Level;
 import dev.belay.cli.local.Child;
 import dev.belay.system.lab.SystemTest;
 import java.nio.file.Path;
@@ -9,7 +10,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Ranks written in Java, with nothing on their class path but the binding's jar. */
+/** Ranks written in Java, on the distribution's jar. {@link JavaRank} has nothing else on its class path. */
 class JavaBindingIT extends SystemTest {
     @Test
     void anExceptionIsADeathAndACleanExitIsNot() {
@@ -32,18 +33,34 @@ class JavaBindingIT extends SystemTest {
         job.awaitState("finished");
     }
 
+    @Test
+    void streamsReadingAndMovingRegions() {
+        Child rank = job.start(a, 0, 1, java(JavaStreams.class, System.getProperty("java.class.path")))
+                .process();
+        assertThat(rank.awaitLine("ask: ")).isEqualTo("for regions");
+        job.checkpoint(Level.DURABLE);
+        rank.tell("it is saved");
+        assertThat(rank.awaitLine("ask: ")).isEqualTo("for streams");
+        job.checkpoint(Level.DURABLE);
+        rank.awaitSuccess();
+    }
+
     private List<Child> launch(String launch) {
-        Path lib = lab.cluster().distribution().root().resolve("lib");
-        Object[] command = {
-            lib.resolve("runtime/bin/java"),
-            "--enable-native-access=ALL-UNNAMED",
-            "-cp",
-            lib.resolve("java/belay-client.jar") + ":target/test-classes",
-            JavaRank.class.getName()
-        };
+        Object[] command = java(JavaRank.class, "target/test-classes");
         job.with("BELAY_LAUNCH", launch);
         return IntStream.range(0, 2)
                 .mapToObj(rank -> job.start(rank == 0 ? a : b, rank, 2, command).process())
                 .toList();
+    }
+
+    private Object[] java(Class<?> program, String classPath) {
+        Path lib = lab.cluster().distribution().root().resolve("lib");
+        return new Object[] {
+            lib.resolve("runtime/bin/java"),
+            "--enable-native-access=ALL-UNNAMED",
+            "-cp",
+            lib.resolve("java/belay-client.jar") + ":" + classPath,
+            program.getName()
+        };
     }
 }

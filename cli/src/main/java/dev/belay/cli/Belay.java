@@ -3,10 +3,15 @@ package dev.belay.cli;
 import dev.belay.cli.api.ApiException;
 import dev.belay.cli.bench.BenchCommand;
 import dev.belay.cli.demo.DemoCommand;
+import dev.belay.cli.files.FileFailure;
+import dev.belay.cli.files.Names;
 import dev.belay.cli.local.LocalFailure;
 import dev.belay.cli.text.Units;
+import dev.belay.client.BelayException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import picocli.CommandLine;
@@ -31,15 +36,24 @@ import picocli.CommandLine.UnmatchedArgumentException;
             LsCommand.class,
             CheckpointCommand.class,
             RestartCommand.class,
+            PutCommand.class,
+            GetCommand.class,
+            ExportCommand.class,
+            VerifyCommand.class,
+            SetCommand.class,
+            PinCommand.class,
+            PinCommand.Unpin.class,
+            RmCommand.class,
             DoctorCommand.class,
             DemoCommand.class,
-            BenchCommand.class
+            BenchCommand.class,
+            Rehearsal.class
         })
 public final class Belay {
     private Belay() {}
 
-    public static void main(String[] arguments) {
-        System.exit(commandLine().execute(arguments));
+    public static void main(String[] arguments) throws IOException {
+        System.exit(commandLine().execute(Names.arguments(arguments)));
     }
 
     static CommandLine commandLine() {
@@ -47,6 +61,7 @@ public final class Belay {
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .registerConverter(Duration.class, Units::parseTime)
+                .registerConverter(Path.class, Names::absolute)
                 .setParameterExceptionHandler((mistake, _) -> explain(mistake))
                 .setExecutionExceptionHandler(Belay::report);
         var exits = new LinkedHashMap<String, String>();
@@ -79,10 +94,11 @@ public final class Belay {
         Exit exit = switch (error) {
             case Failure failure -> failure.exit();
             case ApiException refusal -> Exit.of(refusal);
-            case LocalFailure _, IOException _, UncheckedIOException _ -> Exit.FAILED;
+            case BelayException failure -> Exit.of(failure);
+            case FileFailure _, LocalFailure _, IOException _, UncheckedIOException _ -> Exit.FAILED;
             default -> throw error;
         };
-        command.getErr().println("belay: " + (error instanceof IOException ? error : error.getMessage()));
+        command.getErr().println("belay: " + (error instanceof FileSystemException ? error : error.getMessage()));
         return exit.code;
     }
 

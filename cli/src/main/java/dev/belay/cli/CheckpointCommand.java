@@ -13,7 +13,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "checkpoint", description = "Checkpoint a running job, and wait until that is safe.")
 final class CheckpointCommand extends ApiCommand {
-    @Parameters(paramLabel = "JOB", description = "The job's name.")
+    @Parameters(paramLabel = "JOB", converter = JobName.class, description = "The job's name.")
     private String job = "";
 
     @Option(names = "--stop", description = "Then make the ranks exit. If the checkpoint fails, they run on.")

@@ -6,13 +6,15 @@ import dev.belay.cli.text.Table;
 import dev.belay.cli.text.Units;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "ls", description = "List a job's checkpoints, newest first.")
 final class LsCommand extends ApiCommand {
-    @Parameters(paramLabel = "JOB", description = "The job's name.")
+    @Parameters(paramLabel = "JOB", converter = JobName.class, description = "The job's name.")
     private String job = "";
 
     @Override
@@ -46,9 +48,18 @@ final class LsCommand extends ApiCommand {
                     phase(epoch, "capturing"),
                     phase(epoch, "replicating"),
                     phase(epoch, "flushing"),
-                    Objects.requireNonNullElse(epoch.cause(), epoch.abandoned() ? "abandoned by a restart" : ""));
+                    note(epoch));
         }
         System.out.println(epochs.isEmpty() ? "Job " + job + " has no checkpoints." : table);
+    }
+
+    private static String note(Epoch epoch) {
+        return Stream.of(
+                        epoch.pinned() ? "pinned" : "",
+                        epoch.damaged() ? "damaged" : "",
+                        Objects.requireNonNullElse(epoch.cause(), epoch.abandoned() ? "abandoned by a restart" : ""))
+                .filter(part -> !part.isEmpty())
+                .collect(Collectors.joining("; "));
     }
 
     private static @Nullable String phase(Epoch epoch, String phase) {

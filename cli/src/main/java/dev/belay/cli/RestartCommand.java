@@ -15,7 +15,7 @@ import picocli.CommandLine.Parameters;
             "Living ranks roll back in place. For a job that is not running, this sets where its next launch resumes."
         })
 final class RestartCommand extends ApiCommand {
-    @Parameters(paramLabel = "JOB", description = "The job's name.")
+    @Parameters(paramLabel = "JOB", converter = JobName.class, description = "The job's name.")
     private String name = "";
 
     @Option(names = "--epoch", paramLabel = "N", description = "The epoch to go back to (default: the newest).")

@@ -18,7 +18,7 @@ import picocli.CommandLine.Parameters;
 final class StatusCommand extends ApiCommand {
     private static final int MOST_NODES_WITH_PEERS = 8;
 
-    @Parameters(arity = "0..1", paramLabel = "JOB", description = "The job to show.")
+    @Parameters(arity = "0..1", paramLabel = "JOB", converter = JobName.class, description = "The job to show.")
     private @Nullable String name;
 
     @Option(names = "--node", paramLabel = "NAME", description = "Show one node, with its windows, queues and peers.")
@@ -108,6 +108,7 @@ final class StatusCommand extends ApiCommand {
         facts.add("Interval", job.interval());
         facts.add("Timeout", job.timeout());
         facts.add("Keep", job.keep());
+        facts.add("Replicas", job.replicas());
         facts.add("Committed", Describe.checkpoint(job.lastCommitted()));
         facts.add("Durable", Describe.checkpoint(job.lastDurable()));
         if (job.restore() != null) {

@@ -1,4 +1,4 @@
-/** The {@code belay} command, and its subcommands that operate a running cluster over REST. */
+/** The {@code belay} command, and its subcommands that operate a cluster or move files in and out of it. */
 @NullMarked
 package dev.belay.cli;
 
