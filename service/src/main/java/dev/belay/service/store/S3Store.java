@@ -11,8 +11,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -36,10 +39,15 @@ public final class S3Store implements Store {
     private static final Pattern ADDRESS = Pattern.compile("s3://([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])(?:/(.*?))?/?");
     private static final Pattern CONTENT_RANGE = Pattern.compile("bytes (\\d{1,18})-\\d+/(\\d{1,18})");
     private static final int DELETES_PER_REQUEST = 1000;
+    private static final int RANGE_BYTES = 1 << 20;
+    private static final int SPARE_LANDINGS = 32;
 
     private final S3Bucket bucket;
     private final S3Parts parts;
     private final Duration leaseTerm;
+    /** Reused, because a restore that allocated one for each chunk would keep the collector pausing the agent. */
+    private final Queue<byte[]> landings = new ArrayBlockingQueue<>(SPARE_LANDINGS);
+
     private volatile @Nullable S3Lease lease;
 
     /**
@@ -93,15 +101,19 @@ public final class S3Store implements Store {
 
     @Override
     public void read(String key, long offset, ByteBuffer into) throws IOException {
+        // The caller's memory may be confined to its thread, and the request runs on another.
+        byte[] landing = Objects.requireNonNullElseGet(landings.poll(), () -> new byte[RANGE_BYTES]);
         for (long at = offset; into.hasRemaining(); ) {
-            int wanted = Math.min(into.remaining(), S3Parts.BYTES);
-            byte[] bytes = range(key, at, wanted);
-            at += bytes.length;
-            if (bytes.length < wanted) {
+            int wanted = Math.min(into.remaining(), RANGE_BYTES);
+            int count = range(key, at, landing, wanted);
+            at += count;
+            if (count < wanted) {
                 throw new EOFException(key + " ends at byte " + at);
             }
-            into.put(bytes);
+            into.put(landing, 0, count);
         }
+        // Never after a failure: an interrupted request may still write to it.
+        landings.offer(landing);
     }
 
     @Override
@@ -155,8 +167,8 @@ public final class S3Store implements Store {
         return ("s3://" + bucket.name() + "/" + bucket.root()).replaceFirst("/$", "");
     }
 
-    /** Fewer bytes than were asked for if the key ends. */
-    private byte[] range(String key, long offset, int length) throws IOException {
+    /** Returns how many bytes came, which is fewer than were asked for if the key ends. */
+    private int range(String key, long offset, byte[] into, int length) throws IOException {
         String object = bucket.object(key);
         try {
             return bucket.call(
@@ -165,7 +177,7 @@ public final class S3Store implements Store {
                             get -> get.bucket(bucket.name())
                                     .key(object)
                                     .range("bytes=" + offset + "-" + (offset + length - 1)),
-                            (reply, body) -> receive(reply, body, offset, length)));
+                            (reply, body) -> receive(reply, body, offset, into, length)));
         } catch (NoSuchFileException e) {
             requireMarker();
             throw e;
@@ -173,17 +185,17 @@ public final class S3Store implements Store {
     }
 
     /** Only the reply's own header may say that the key is short. A body that is short has broken off. */
-    private static byte[] receive(GetObjectResponse reply, InputStream body, long offset, int length) {
+    private static int receive(GetObjectResponse reply, InputStream body, long offset, byte[] into, int length) {
         Matcher range = CONTENT_RANGE.matcher(String.valueOf(reply.contentRange()));
         if (!range.matches() || Long.parseLong(range.group(1)) != offset) {
             throw RetryableException.create("it sent another range than was asked for");
         }
-        byte[] bytes = new byte[Math.clamp(Long.parseLong(range.group(2)) - offset, 0, length)];
+        int count = Math.clamp(Long.parseLong(range.group(2)) - offset, 0, length);
         try {
-            if (body.readNBytes(bytes, 0, bytes.length) < bytes.length) {
+            if (body.readNBytes(into, 0, count) < count) {
                 throw new EOFException("too few bytes");
             }
-            return bytes;
+            return count;
         } catch (IOException e) {
             throw RetryableException.create("a reply broke off: " + e.getMessage(), e);
         }
