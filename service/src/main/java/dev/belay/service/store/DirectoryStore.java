@@ -161,11 +161,33 @@ public final class DirectoryStore implements Store {
     @Override
     public @Nullable Closeable tryClaim() throws IOException {
         FileChannel file = FileChannel.open(root.resolve(LOCK), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-        if (file.tryLock() == null) {
-            file.close();
-            return null;
+        boolean claimed = false;
+        try {
+            if (file.tryLock() != null) {
+                syncJobs();
+                claimed = true;
+            }
+        } finally {
+            if (!claimed) {
+                file.close();
+            }
         }
-        return file;
+        return claimed ? file : null;
+    }
+
+    /** The last coordinator may have died between a change of a name and its sync, and the next believes what it sees. */
+    void syncJobs() throws IOException {
+        sync(root);
+        Path jobs = path(Keys.JOBS);
+        if (Files.isDirectory(jobs)) {
+            try (Stream<Path> entries = Files.walk(jobs, 2)) {
+                for (Path folder : entries.filter(Files::isDirectory).toList()) {
+                    sync(folder);
+                }
+            } catch (UncheckedIOException e) {
+                throw new IOException(e.getMessage(), e);
+            }
+        }
     }
 
     @Override

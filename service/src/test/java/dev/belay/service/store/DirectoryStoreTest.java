@@ -7,11 +7,13 @@ import static dev.belay.service.store.StoreContract.random;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.belay.service.store.disk.Disk;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
@@ -95,6 +97,23 @@ class DirectoryStoreTest {
 
         assertThat(winners).containsExactly(store.get("a/key")[0]);
         assertThat(store.list("a/")).containsExactly("a/key");
+    }
+
+    @Test
+    void whatADeadCoordinatorHadNotSyncedSurvivesOnceTheNextHasSeenIt() throws IOException {
+        var disk = new Disk();
+        var unsynced = new DirectoryStore(disk.path("/store"));
+        StoreMarker.create(unsynced);
+        String manifest = Keys.manifests("job") + "dropped";
+        unsynced.put(manifest, new byte[1]);
+        Files.delete(disk.path("/store/" + manifest));
+        assertThat(Files.exists(disk.afterPowerLoss(() -> false).path("/store/" + manifest)))
+                .isTrue();
+
+        unsynced.syncJobs();
+
+        assertThat(Files.exists(disk.afterPowerLoss(() -> false).path("/store/" + manifest)))
+                .isFalse();
     }
 
     private static ByteBuffer pages(int bytes) {
