@@ -5,7 +5,7 @@ SOURCES = find . \( -name .git -o -name target \) -prune -o -type f
 C_FILES = $(SOURCES) -name '*.[ch]' -print0
 SCRIPTS = $(SOURCES) -perm -u+x ! -name mvnw -exec grep -IlZE '^.!.*[/ ](ba)?sh$$' {} +
 
-.PHONY: help demo test simulate kills epochs fuzz dist bench-dataplane lint format clean
+.PHONY: help demo test simulate kills epochs fuzz dist bench-checkpoint bench-dataplane lint format clean
 .NOTPARALLEL:
 
 help:
@@ -16,6 +16,7 @@ help:
 	@echo 'make epochs   run EPOCHS=2000 epochs, killing a rank in every tenth'
 	@echo 'make fuzz     fuzz each decoder for SECONDS=60'
 	@echo 'make dist     build target/belay/ and its tarball, with a Java runtime inside'
+	@echo 'make bench-checkpoint [ROWS=...]  measure checkpoints and restores, beside VELOC_INSTALL and SCR_INSTALL if set'
 	@echo 'make bench-dataplane [ROWS=...]   measure the data plane beside Aeron, UCX, iperf3 and perftest'
 	@echo 'make lint     check the layout of Java and C, the shell scripts and the alert rules'
 	@echo 'make format   lay out Java and C'
@@ -62,6 +63,15 @@ epochs:
 fuzz:
 	@scripts/setup jdk build
 	$(SOME_TESTS) -pl service -Dtest='*FuzzTest' -Dbelay.fuzz.seconds=$(SECONDS)
+
+PEERS = $(if $(SCR_INSTALL),scr) $(if $(VELOC_INSTALL),veloc veloc-chksum)
+PEER_RANKS = $(if $(SCR_INSTALL),scr_rank) $(if $(VELOC_INSTALL),veloc_rank)
+
+bench-checkpoint: dist
+	@$(if $(strip $(PEERS)),scripts/setup peers && $(MAKE) -sB -C src/test/c $(PEER_RANKS:%=../target/programs/%))
+	@$(if $(SCR_INSTALL),,echo 'SCR is left out: SCR_INSTALL does not say where it is installed.')
+	@$(if $(VELOC_INSTALL),,echo 'VeloC is left out: VELOC_INSTALL does not say where it is installed.')
+	target/belay/bin/belay bench checkpoint $(foreach peer,$(PEERS),--peer $(peer)=src/test/lab/peer) $(OPTIONS) $(ROWS)
 
 bench-dataplane:
 	@scripts/setup jdk build bench

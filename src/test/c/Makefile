@@ -15,6 +15,17 @@ $(OUT)/%: %.c control.h $(BELAY)/include/belay.h
 	$(CC) -O2 -Wall -Wextra -Werror -o $@ $< -I$(BELAY)/include -L$(BELAY)/lib \
 		-Wl,-rpath,'$$ORIGIN/../../../../target/belay/lib' -lbelay
 
+# The peers of the checkpoint benchmark, against libraries that are installed elsewhere. They are never part of `all`.
+$(OUT)/veloc_rank: PEER = $(VELOC_INSTALL)
+$(OUT)/veloc_rank: PEER_LIBRARY = veloc-client
+$(OUT)/scr_rank: PEER = $(SCR_INSTALL)
+$(OUT)/scr_rank: PEER_LIBRARY = scr
+
+$(OUT)/veloc_rank $(OUT)/scr_rank: $(OUT)/%: %.c
+	mkdir -p $(OUT)
+	mpicc.mpich -O2 -Wall -Wextra -Werror -o $@ $< -I$(PEER)/include \
+		$(foreach lib,lib lib64,-L$(PEER)/$(lib) -Wl,-rpath,$(PEER)/$(lib)) -l$(PEER_LIBRARY)
+
 # These have a libbelay of their own, and end at the first finding.
 SANITIZE = address,undefined
 

@@ -1,36 +1,20 @@
 /*
- * One rank of `belay bench checkpoint`.
+ * One rank of `belay bench checkpoint`: Belay's operations, and the floors that they are timed beside. See bench.h.
  *
  *     bench-rank BYTES TMPFS_DIR DISK_DIR
- *
- * It reads lines of "OPERATION START NUMBER", begins the operation at START on the monotonic clock, so that all ranks
- * run it at once, and answers "= NANOSECONDS". NUMBER is a step, and names the state that belongs to that step.
  */
-#define _GNU_SOURCE
+#include "bench.h"
+
 #include <belay.h>
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <time.h>
-#include <unistd.h>
+#include <ftw.h>
+#include <limits.h>
 
-#define SECOND INT64_C(1000000000)
+#define OBJECT      "state"
+#define SMALL_WRITE 4096
 
 static belay_t *belay;
-static uint64_t *state;
-static void *mapped;
-static size_t bytes;
-
-static void require(int ok, const char *what) {
-    if (!ok) {
-        perror(what);
-        exit(EXIT_FAILURE);
-    }
-}
+static uint64_t *copy;
 
 static int check(int result) {
     if (result < 0) {
@@ -40,105 +24,134 @@ static int check(int result) {
     return result;
 }
 
-static int64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * SECOND + time.tv_nsec;
+/* For a rank that writes streams, and protects nothing. */
+static void attach(void) {
+    check(belay_attach(NULL, -1, -1, &belay));
+    check(belay_restore(belay, NULL));
 }
 
-/* Incompressible, and different in every word for every step and rank. */
-static uint64_t word(uint64_t salt, size_t index) {
-    uint64_t x = (salt + index) * 0x9e3779b97f4a7c15u;
-    x = (x ^ x >> 32) * 0xd6e8feb86659fd93u;
-    return x ^ x >> 32;
-}
-
-static uint64_t salt_of(int64_t step) {
-    return (uint64_t)step << 48 | (uint64_t)belay_rank(belay) << 38;
-}
-
-static void change(int64_t step) {
-    uint64_t salt = salt_of(step);
-    for (size_t i = 0, words = bytes / sizeof *state; i < words; i++)
-        state[i] = word(salt, i);
-}
-
-static void verify(int64_t step) {
-    uint64_t salt = salt_of(step);
-    for (size_t i = 0, words = bytes / sizeof *state; i < words; i++)
-        if (state[i] != word(salt, i)) {
-            fprintf(stderr, "The restored state is wrong at byte %zu.\n", i * sizeof *state);
-            exit(EXIT_FAILURE);
-        }
-}
-
-/* Returns the file still open and already unlinked, so that freeing it can be left out of the time. */
-static int write_file(const char *directory) {
-    char *path;
-    require(asprintf(&path, "%s/belay-bench-XXXXXX", directory) > 0, "asprintf");
-    int fd = mkstemp(path);
-    require(fd >= 0 && unlink(path) == 0, directory);
-    free(path);
-    for (size_t done = 0; done < bytes;) {
-        ssize_t written = write(fd, (char *)state + done, bytes - done);
-        require(written > 0, directory);
-        done += (size_t)written;
+/* Marks: attached, restored. */
+static void restore(void) {
+    if (!belay) {
+        check(belay_attach(NULL, -1, -1, &belay));
+        check(belay_protect(belay, OBJECT, state, bytes));
     }
-    return fd;
+    mark();
+    check(belay_restore(belay, NULL));
+    mark();
 }
 
-static void *map(int sharing) {
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
-    require(memory != MAP_FAILED, "mmap");
-    return memset(memory, 1, bytes);
+/* Marks: free to run on, durable. */
+static void checkpoint(void) {
+    check(belay_checkpoint(belay, step));
+    mark();
+    check(belay_wait(belay, BELAY_DURABLE));
+    mark();
+}
+
+static void stream(void) {
+    belay_stream_t *object;
+    check(belay_create(belay, OBJECT, &object));
+    for (size_t done = 0; done < bytes; done += SMALL_WRITE)
+        check(belay_write(object, (char *)state + done, bytes - done < SMALL_WRITE ? bytes - done : SMALL_WRITE));
+    check(belay_close(object));
+    checkpoint();
+}
+
+/* Reads the newest checkpoint without joining its job. Marks: the first byte, the last. */
+static void read_object(void) {
+    belay_t *saved;
+    check(belay_open(NULL, BELAY_NEWEST, &saved));
+    check(belay_read(saved, rank, OBJECT, 0, state, 1));
+    mark();
+    check(belay_read(saved, rank, OBJECT, 1, (char *)state + 1, bytes - 1));
+    mark();
+    check(belay_detach(saved));
+}
+
+/* One for each step up to the one that was named. */
+static void safepoints(void) {
+    for (int64_t passed = 0, last = step; passed < last; passed++)
+        check(belay_safepoint(belay, passed));
+}
+
+/* A contiguous tenth, at another place for every step, with no regard for the bounds of chunks. */
+static void change_tenth(void) {
+    size_t words = bytes / sizeof *state, from = word(0) % (words - words / 10);
+    change_words(from, from + words / 10);
+}
+
+static void copy_state(void) {
+    if (!copy) {
+        copy = memset(map(bytes, MAP_SHARED), 1, bytes);
+        began = now();
+    }
+    memcpy(copy, state, bytes);
+}
+
+static void compare_with_copy(void) {
+    for (size_t i = 0, words = bytes / sizeof *state; i < words; i++)
+        if (state[i] != copy[i])
+            wrong_at(i);
+}
+
+static const char *file_in(const char *directory) {
+    static char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/plain-%d", directory, rank);
+    return path;
+}
+
+static void write_tmpfs(void) {
+    close(write_state(file_in(tmpfs_directory), bytes));
+}
+
+static void stream_to_tmpfs(void) {
+    close(write_state(file_in(tmpfs_directory), SMALL_WRITE));
+}
+
+static void write_disk(void) {
+    int fd = write_state(file_in(disk_directory), bytes);
+    require(fsync(fd) == 0 && close(fd) == 0, disk_directory);
+}
+
+static void read_disk(void) {
+    read_state(file_in(disk_directory));
+}
+
+static int evict_file(const char *path, const struct stat *status, int kind) {
+    (void)status;
+    int fd = kind == FTW_F ? open(path, O_RDONLY) : -1;
+    if (fd >= 0) {
+        require(fdatasync(fd) == 0 && posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED) == 0, path);
+        close(fd);
+    }
+    return 0;
+}
+
+/* Drops from the page cache all that is beside the disk directory, which is where the store is. */
+static void evict(void) {
+    require(chdir(disk_directory) == 0 && ftw("..", evict_file, 16) == 0, disk_directory);
 }
 
 int main(int argc, char **argv) {
-    if (argc != 4) {
-        fprintf(stderr, "usage: bench-rank BYTES TMPFS_DIR DISK_DIR\n");
-        return 2;
-    }
-    bytes = strtoull(argv[1], NULL, 10);
-    state = map(MAP_PRIVATE);
-    mapped = map(MAP_SHARED);
-    check(belay_attach(NULL, -1, -1, &belay));
-    check(belay_protect(belay, "state", state, bytes));
-
-    char operation[32];
-    int64_t start, number;
-    while (scanf("%31s %" SCNd64 " %" SCNd64, operation, &start, &number) == 3) {
-        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){start / SECOND, start % SECOND}, NULL);
-        int file = -1;
-        int64_t began = now();
-        if (!strcmp(operation, "change")) {
-            change(number);
-        } else if (!strcmp(operation, "verify")) {
-            verify(number);
-        } else if (!strcmp(operation, "memcpy")) {
-            memcpy(mapped, state, bytes);
-        } else if (!strcmp(operation, "tmpfs")) {
-            file = write_file(argv[2]);
-        } else if (!strcmp(operation, "fsync")) {
-            file = write_file(argv[3]);
-            require(fsync(file) == 0, argv[3]);
-        } else if (!strcmp(operation, "checkpoint")) {
-            check(belay_checkpoint(belay, number));
-            int64_t ended = now();
-            check(belay_wait(belay, BELAY_DURABLE));
-            printf("= %" PRId64 "\n", ended - began); /* two answers: blocked, then until durable */
-        } else if (!strcmp(operation, "restore")) {
-            check(belay_restore(belay, NULL));
-        } else if (!strcmp(operation, "safepoints")) {
-            for (int64_t step = 0; step < number; step++)
-                check(belay_safepoint(belay, step));
-        } else {
-            fprintf(stderr, "No such operation: %s\n", operation);
-            return 2;
-        }
-        printf("= %" PRId64 "\n", now() - began);
-        fflush(stdout);
-        if (file >= 0)
-            close(file);
-    }
-    return EXIT_SUCCESS;
+    static const operation_t operations[] = {
+        {"attach", attach},
+        {"restore", restore},
+        {"checkpoint", checkpoint},
+        {"stream", stream},
+        {"read", read_object},
+        {"safepoints", safepoints},
+        {"change-tenth", change_tenth},
+        {"memcpy", copy_state},
+        {"compare", compare_with_copy},
+        {"write-tmpfs", write_tmpfs},
+        {"stream-tmpfs", stream_to_tmpfs},
+        {"write-disk", write_disk},
+        {"read-disk", read_disk},
+        {"evict", evict},
+        {NULL, NULL},
+    };
+    const char *number = getenv("BELAY_RANK");
+    rank = number ? atoi(number) : 0;
+    return serve(argc, argv, operations, read_line);
 }

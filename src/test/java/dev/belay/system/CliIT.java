@@ -157,6 +157,8 @@ class CliIT extends SystemTest {
                 "checkpoint",
                 "--size",
                 "8MiB",
+                "--object",
+                "8MiB",
                 "--rounds",
                 1,
                 "--idle",
@@ -166,10 +168,13 @@ class CliIT extends SystemTest {
                 "--json");
 
         JsonNode results = Api.JSON.readTree(output.substring(output.indexOf('{')));
-        assertThat(results.path("rounds"))
-                .hasSize(2)
-                .allSatisfy(round -> assertThat(round).hasSize(5).allMatch(millis -> millis.asDouble() > 0));
-        assertThat(results.path("restoreFromStoreMillis").asDouble()).isPositive();
+        assertThat(results.path("rows").propertyNames())
+                .containsExactly("save", "memory", "cold", "tenth", "stream", "partner", "idle");
+        assertThat(results.findValues("belay"))
+                .allSatisfy(figures -> assertThat(figures).isNotEmpty());
+        assertThat(results.findValues("beside").stream().flatMap(JsonNode::valueStream))
+                .hasSize(6)
+                .allMatch(samples -> samples.path(0).asDouble() > 0);
         assertThat(temporary).isEmptyDirectory();
     }
 

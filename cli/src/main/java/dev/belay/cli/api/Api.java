@@ -142,6 +142,15 @@ public final class Api {
         return send(request("GET", path(segments), null));
     }
 
+    /** For any server's URL: its meters, as Prometheus reads them. */
+    public String metrics() {
+        HttpResponse<String> response = fetch(request("GET", "/actuator/prometheus", null));
+        if (response.statusCode() != 200) {
+            throw new ApiException(response.statusCode(), url + " did not give its meters.", null);
+        }
+        return response.body();
+    }
+
     private JsonNode poll(String path, Object goal, Duration timeout) {
         String query = "?wait=" + goal + "&timeout=" + timeout.toMillis() + "ms";
         return send(request("GET", path + query, null).timeout(timeout.plus(ANSWER_TIMEOUT)));
@@ -173,10 +182,9 @@ public final class Api {
         return exchange(request).json();
     }
 
-    private Answer exchange(HttpRequest.Builder request) {
-        HttpResponse<String> response;
+    private HttpResponse<String> fetch(HttpRequest.Builder request) {
         try {
-            response = HTTP.send(request.build(), BodyHandlers.ofString());
+            return HTTP.send(request.build(), BodyHandlers.ofString());
         } catch (IOException e) {
             String why = e.getMessage() == null ? "no connection" : e.getMessage();
             throw new ApiException(
@@ -187,6 +195,10 @@ public final class Api {
             Thread.currentThread().interrupt();
             throw new ApiException(ApiException.UNREACHABLE, "Interrupted while waiting for " + url + ".", e);
         }
+    }
+
+    private Answer exchange(HttpRequest.Builder request) {
+        HttpResponse<String> response = fetch(request);
         int status = response.statusCode();
         String strange = url + " answered with HTTP " + status + ", and not as a Belay coordinator does.";
         try {
