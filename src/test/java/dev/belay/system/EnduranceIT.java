@@ -25,7 +25,7 @@ import dev.belay.cli.api.Verification.Checked;
 
 /** Long runs with much dying. {@code -Dbelay.kills}, {@code -Dbelay.epochs} and {@code -Dbelay.seed} set them. */
 class EnduranceIT {
-    private static final int KILLS = Integer.getInteger("belay.kills", 6);
+    private static final int KILLS = Integer.getInteger("belay.kills", 8);
     private static final int EPOCHS = Integer.getInteger("belay.epochs", 80);
     private static final long SEED = Long.getLong("belay.seed", 1);
     private static final int MIB = 1 << 20;
@@ -36,7 +36,9 @@ class EnduranceIT {
         COORDINATOR
     }
 
-    /** What must stay flat. */
+    private static final List<Victim> TURNS = List.of(Victim.RANK, Victim.AGENT, Victim.RANK, Victim.COORDINATOR);
+
+/** What must stay flat. */
     private record Footprint(long heapBytes, long descriptors, long threads, double poolBytes, long storeBytes, int storeFiles) {}
 
     private static Lab lab;
@@ -61,7 +63,7 @@ class EnduranceIT {
     @Test
     void noKillLosesACommittedCheckpointOrGivesAWrongByte() throws Exception {
         var random = new SplittableRandom(SEED);
-        List<Victim> victims = new ArrayList<>(IntStream.range(0, KILLS).mapToObj(i -> Victim.values()[i % 3]).toList());
+        List<Victim> victims = new ArrayList<>(IntStream.range(0, KILLS).mapToObj(i -> TURNS.get(i % TURNS.size())).toList());
         Collections.shuffle(victims, random);
         try (TestJob job = lab.job("kills").set("keep", 2).set("interval", "10ms")) {
             Ranks ranks = launch(job, false).fresh().succeed("run 0");

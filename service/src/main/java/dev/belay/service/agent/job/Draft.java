@@ -56,8 +56,8 @@ final class Draft implements AutoCloseable {
         this.identity = new JobReport.Writer(round, base.sequence());
         this.tiers = job.tiers;
         this.arena = arena;
-        List<String> maps = Stream.ofNullable(base.maps().get(round.rank())).toList();
-        this.writer = new ImageWriter(job.memory, round, maps, job.contact.term());
+        String map = base.maps().get(round.rank());
+        this.writer = new ImageWriter(job.memory, round, map == null ? List.of() : List.of(map), job.contact.term());
     }
 
     /** How many slots its streams have had. */

@@ -163,7 +163,7 @@ final class Epoch {
 
     /** Its files in the store, if it is durable. */
     Stream<String> files() {
-        return Stream.ofNullable(shelved).flatMap(Shelved::files);
+        return shelved == null ? Stream.empty() : shelved.files();
     }
 
     Checkpoint checkpoint() {
