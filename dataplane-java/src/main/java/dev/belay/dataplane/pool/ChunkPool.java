@@ -57,6 +57,9 @@ public final class ChunkPool implements AutoCloseable {
         }
     }
 
+    /** Neighbouring slots that are to be faulted in, of which the first {@code wanted} are taken and the rest spare. */
+    private record Claim(int first, int count, int wanted) {}
+
     private final int limit;
     private final int reserve;
     private final Registrar registrar;
@@ -143,7 +146,7 @@ public final class ChunkPool implements AutoCloseable {
     List<Slot> tryTake(SlotArena arena, Use use, int count) throws IOException {
         List<Slot> slots = new ArrayList<>(count);
         List<Slot> givenUp = new ArrayList<>();
-        Deque<Integer> toPopulate = new ArrayDeque<>();
+        Deque<Claim> toPopulate = new ArrayDeque<>();
         synchronized (this) {
             if (arena.closed) {
                 throw new IOException("the arena is closed");
@@ -155,29 +158,45 @@ public final class ChunkPool implements AutoCloseable {
             while (slots.size() < count && !arena.spare.isEmpty()) {
                 slots.add(hand(arena.spare.removeFirst(), use));
             }
-            while (slots.size() + toPopulate.size() < count) {
-                toPopulate.add(arena.claim(1));
-                // With no spare slot to give up, a keeper is just making the one that is over the limit.
-                Optional<SlotArena> donor = populated < limit ? Optional.empty() : richest();
-                donor.ifPresentOrElse(other -> givenUp.add(other.spare.removeLast()), () -> populated++);
+            for (int lacking = count - slots.size(); lacking > 0; lacking -= toPopulate.getLast().wanted) {
+                toPopulate.add(claim(arena, lacking, givenUp));
             }
             notifyAll();
         }
         givenUp.forEach(slot -> discard(List.of(slot)));
         try {
             for (; !toPopulate.isEmpty(); toPopulate.removeFirst()) {
-                slots.add(hand(populate(arena, toPopulate.getFirst(), 1).getFirst(), use));
+                Claim claim = toPopulate.getFirst();
+                List<Slot> made = populate(arena, claim.first, claim.count);
+                made.subList(0, claim.wanted).forEach(slot -> slots.add(hand(slot, use)));
+                synchronized (this) {
+                    arena.spare.addAll(made.subList(claim.wanted, claim.count));
+                }
             }
         } catch (IOException e) {
             synchronized (this) {
-                charge(arena, use, -toPopulate.size());
-                toPopulate.forEach(index -> unclaim(arena, index));
+                for (Claim claim : toPopulate) {
+                    charge(arena, use, -claim.wanted);
+                    unclaim(arena, claim.first, claim.count);
+                }
             }
             slots.forEach(Slot::release);
             throw e;
         }
         slots.sort(Comparator.comparingInt(Slot::index));
         return slots;
+    }
+
+    /** A whole huge page if it can be: that is quicker to fault in, to map, and for a disk or a NIC to fill. */
+    private Claim claim(SlotArena arena, int lacking, List<Slot> givenUp) {
+        int whole = SlotArena.SLOTS_PER_HUGE_PAGE;
+        int count = lacking >= whole || (arena.aim.mostSpare() > 0 && populated + whole <= limit) ? whole : 1;
+        for (int i = 0; i < count; i++) {
+            // With no spare slot to give up, a keeper is just making the one that is over the limit.
+            Optional<SlotArena> donor = populated < limit ? Optional.empty() : richest();
+            donor.ifPresentOrElse(other -> givenUp.add(other.spare.removeLast()), () -> populated++);
+        }
+        return new Claim(arena.claim(count), count, Math.min(count, lacking));
     }
 
     synchronized void giveBack(Slot slot) {
@@ -250,7 +269,7 @@ public final class ChunkPool implements AutoCloseable {
             arena.coming -= count;
             arena.spare.addAll(slots);
             if (slots.isEmpty()) {
-                IntStream.range(first, first + count).forEach(index -> unclaim(arena, index));
+                unclaim(arena, first, count);
                 arena.aim = new SlotArena.Aim(0, 0, arena.aim.mostSpare());
             }
         }
@@ -295,9 +314,9 @@ public final class ChunkPool implements AutoCloseable {
         }
     }
 
-    private void unclaim(SlotArena arena, int index) {
-        arena.occupied.clear(index);
-        populated--;
+    private void unclaim(SlotArena arena, int first, int count) {
+        arena.occupied.clear(first, first + count);
+        populated -= count;
         notifyAll();
     }
 

@@ -94,12 +94,13 @@ final class ChunkStream implements AutoCloseable {
         int end = Math.min(chunks.size(), position + Math.min(READ_AHEAD, 1 + 4 * position));
         for (looked = Math.max(looked, position); looked < end; looked++) {
             if (!memory.has(chunks.get(looked))) {
-                List<Slot> two = memory.arena().tryTake(ChunkPool.Use.RESTORE, 2);
-                if (two == null) {
+                List<Slot> slot = memory.tiers().pool().room(ChunkPool.Use.RESTORE) > 1
+                        ? memory.arena().tryTake(ChunkPool.Use.RESTORE, 1)
+                        : null;
+                if (slot == null) {
                     return;
                 }
-                two.getLast().release();
-                fetch(looked, two.getFirst());
+                fetch(looked, slot.getFirst());
             }
         }
     }
