@@ -1,9 +1,14 @@
 package dev.belay.system;
 
-import static org.assertj.core.api.Assertions.assertThat;
+import static dev.belay.cli.api.Level.DURABLE;
 import static dev.belay.system.lab.Lab.eventually;
+import static dev.belay.system.lab.Puppet.Reply.LOST;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.belay.cli.api.Job;
+import dev.belay.cli.api.Verification.Checked;
 import dev.belay.cli.local.Server;
+import dev.belay.system.lab.Damage;
 import dev.belay.system.lab.Meters;
 import dev.belay.system.lab.Ranks;
 import dev.belay.system.lab.SystemTest;
@@ -13,11 +18,6 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static dev.belay.cli.api.Level.DURABLE;
-import static dev.belay.system.lab.Puppet.Reply.LOST;
-
-import dev.belay.cli.api.Verification.Checked;
-import dev.belay.system.lab.Damage;
 
 /** Bytes go bad in each tier. One rank runs on node a, whose partner is b. */
 class DamageIT extends SystemTest {
@@ -46,9 +46,9 @@ class DamageIT extends SystemTest {
         Damage.flipInMemory(a, job, newestPack());
 
         Ranks ranks = launch(a).resume(1);
-assertThat(job.restore().bytes().partner()).isEqualTo(MIB);
-assertThat(damagedSince(before, "memory")).isOne();
-ranks.kill();
+        assertThat(job.restore().bytes().partner()).isEqualTo(MIB);
+        assertThat(damagedSince(before, "memory")).isOne();
+        ranks.kill();
 
         assertVerdicts("sound");
         launch(a).resume(1);
@@ -67,7 +67,10 @@ ranks.kill();
         assertThat(damagedSince(before, "partner")).isOne();
 
         // Nobody asks for this verification.
-        assertThat(job.awaitVerification()).singleElement().matches(epoch -> epoch.verdict().equals("repaired") && epoch.damaged().memory() == 1);
+        assertThat(job.awaitVerification())
+                .singleElement()
+                .matches(epoch ->
+                        epoch.verdict().equals("repaired") && epoch.damaged().memory() == 1);
         assertVerdicts("sound");
     }
 
@@ -81,7 +84,8 @@ ranks.kill();
 
         assertVerdicts("repaired", "repaired");
         assertThat(damagedSince(before, "store")).isPositive();
-        eventually().until(() -> !Files.exists(pack) && job.stored("manifests", "").size() == 2);
+        eventually()
+                .until(() -> !Files.exists(pack) && job.stored("manifests", "").size() == 2);
         assertVerdicts("sound", "sound");
         job.reader(b, 1).expect("read 0 1 4096", 0);
     }
@@ -93,7 +97,9 @@ ranks.kill();
 
         Files.delete(job.stored(folder, suffix).getFirst());
         assertVerdicts("repaired");
-        eventually().until(() -> job.stored("packs", "").size() <= 2 && job.stored("manifests", "").size() == 1);
+        eventually()
+                .until(() -> job.stored("packs", "").size() <= 2
+                        && job.stored("manifests", "").size() == 1);
         Damage.flip(job.stored(folder, suffix).getFirst(), 40);
         assertVerdicts("repaired");
         assertVerdicts("sound");
@@ -101,7 +107,8 @@ ranks.kill();
 
     @Test
     void aNewCheckpointDoesNotRestOnAPackThatWasDamaged() throws IOException {
-        Ranks ranks = job.set("replicas", 0).launch(a).protect("state", BYTES).fresh().save(1, DURABLE);
+        Ranks ranks =
+                job.set("replicas", 0).launch(a).protect("state", BYTES).fresh().save(1, DURABLE);
         Path pack = newestPack();
         Damage.flip(pack, 2 * MIB);
 
@@ -125,7 +132,10 @@ ranks.kill();
         assertThat(ranks.all()).allMatch(rank -> rank.process().output().contains("epoch 2 was passed over"));
         assertVerdicts("damaged", "sound");
         assertThat(api.epoch(job.name(), 2).damaged()).isTrue();
-        job.reader(b, 2).refuse("read 0 2 4096", LOST, "epoch 2", "checksum").expect("read 1 2 4096", 0).kill();
+        job.reader(b, 2)
+                .refuse("read 0 2 4096", LOST, "epoch 2", "checksum")
+                .expect("read 1 2 4096", 0)
+                .kill();
 
         ranks.succeed("stream big 9 3 8").save(3, DURABLE);
         assertThat(job.durable()).contains(3L, 1L);

@@ -1,13 +1,16 @@
 package dev.belay.system;
 
-import static org.assertj.core.api.Assertions.assertThat;
+import static dev.belay.cli.api.Level.COMMITTED;
+import static dev.belay.cli.api.Level.DURABLE;
 import static dev.belay.system.lab.Lab.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.belay.cli.api.Verification.Checked;
 import dev.belay.cli.local.Child;
 import dev.belay.system.lab.Lab;
 import dev.belay.system.lab.Meters;
 import dev.belay.system.lab.Ranks;
 import dev.belay.system.lab.TestJob;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -18,10 +21,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import static dev.belay.cli.api.Level.COMMITTED;
-import static dev.belay.cli.api.Level.DURABLE;
-
-import dev.belay.cli.api.Verification.Checked;
 
 /** Long runs with much dying. {@code -Dbelay.kills}, {@code -Dbelay.epochs} and {@code -Dbelay.seed} set them. */
 class EnduranceIT {
@@ -38,8 +37,9 @@ class EnduranceIT {
 
     private static final List<Victim> TURNS = List.of(Victim.RANK, Victim.AGENT, Victim.RANK, Victim.COORDINATOR);
 
-/** What must stay flat. */
-    private record Footprint(long heapBytes, long descriptors, long threads, double poolBytes, long storeBytes, int storeFiles) {}
+    /** What must stay flat. */
+    private record Footprint(
+            long heapBytes, long descriptors, long threads, double poolBytes, long storeBytes, int storeFiles) {}
 
     private static Lab lab;
 
@@ -63,7 +63,9 @@ class EnduranceIT {
     @Test
     void noKillLosesACommittedCheckpointOrGivesAWrongByte() throws Exception {
         var random = new SplittableRandom(SEED);
-        List<Victim> victims = new ArrayList<>(IntStream.range(0, KILLS).mapToObj(i -> TURNS.get(i % TURNS.size())).toList());
+        List<Victim> victims = new ArrayList<>(IntStream.range(0, KILLS)
+                .mapToObj(i -> TURNS.get(i % TURNS.size()))
+                .toList());
         Collections.shuffle(victims, random);
         try (TestJob job = lab.job("kills").set("keep", 2).set("interval", "10ms")) {
             Ranks ranks = launch(job, false).fresh().succeed("run 0");
@@ -74,15 +76,23 @@ class EnduranceIT {
                 kill(victim, ranks, random);
                 ranks = launch(job, random.nextBoolean());
                 restored = ranks.restore();
-                assertThat(restored).as("the step restored in round %d, after killing %s", round, victim).isGreaterThanOrEqualTo(committed);
+                assertThat(restored)
+                        .as("the step restored in round %d, after killing %s", round, victim)
+                        .isGreaterThanOrEqualTo(committed);
                 ranks.verify(restored).succeed("run " + restored);
-                System.out.printf("Round %d: %s killed after step %d was committed; resumed from %d%n", round, victim, committed, restored);
+                System.out.printf(
+                        "Round %d: %s killed after step %d was committed; resumed from %d%n",
+                        round, victim, committed, restored);
             }
             job.set("interval", "0s").checkpoint(DURABLE);
             assertThat(job.verify()).isNotEmpty().extracting(Checked::verdict).containsOnly("sound");
-            eventually().untilAsserted(() -> assertThat(job.stored("manifests", "")).hasSizeLessThanOrEqualTo(4));
-            eventually().untilAsserted(() -> assertThat(job.stored("packs", ".part")).isEmpty());
-            assertThat(Meters.of(lab.cluster(), lab.node("a"), lab.node("b")).sum("belay_tier_damaged_chunks_total")).isZero();
+            eventually()
+                    .untilAsserted(() -> assertThat(job.stored("manifests", "")).hasSizeLessThanOrEqualTo(4));
+            eventually()
+                    .untilAsserted(
+                            () -> assertThat(job.stored("packs", ".part")).isEmpty());
+            assertThat(Meters.of(lab.cluster(), lab.node("a"), lab.node("b")).sum("belay_tier_damaged_chunks_total"))
+                    .isZero();
         }
     }
 
@@ -143,9 +153,15 @@ class EnduranceIT {
         long heap = 0;
         long descriptors = 0;
         long threads = 0;
-        for (Child server : List.of(lab.coordinator(), lab.node("a").process(), lab.node("b").process())) {
+        for (Child server : List.of(
+                lab.coordinator(), lab.node("a").process(), lab.node("b").process())) {
             long pid = server.handle().pid();
-            Child jcmd = job.start("jcmd", Map.of(), lab.cluster().distribution().root().resolve("lib/runtime/bin/jcmd"), pid, "GC.class_histogram");
+            Child jcmd = job.start(
+                    "jcmd",
+                    Map.of(),
+                    lab.cluster().distribution().root().resolve("lib/runtime/bin/jcmd"),
+                    pid,
+                    "GC.class_histogram");
             heap += Long.parseLong(jcmd.awaitLine("Total").strip().split(" +")[1]);
             descriptors += Path.of("/proc/" + pid, "fd").toFile().list().length;
             threads += Path.of("/proc/" + pid, "task").toFile().list().length;

@@ -1,28 +1,24 @@
 package dev.belay.system;
 
-import dev.belay.system.lab.Meters;
-import dev.belay.system.lab.Puppet;
-import java.io.IOException;
-import java.util.stream.Stream;
-import java.nio.file.Path;
 import static dev.belay.cli.api.Level.COMMITTED;
 import static dev.belay.cli.api.Level.DURABLE;
 import static dev.belay.system.lab.Lab.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belay.cli.api.Epoch;
-import dev.belay.cli.local.Child;
-import dev.belay.cli.local.LocalCluster;
 import dev.belay.cli.local.Server;
 import dev.belay.system.lab.Damage;
 import dev.belay.system.lab.Lab;
+import dev.belay.system.lab.Meters;
+import dev.belay.system.lab.Puppet;
 import dev.belay.system.lab.Ranks;
 import dev.belay.system.lab.TestJob;
-import java.net.URI;
+import java.io.IOException;
 import java.nio.file.Files;
-import java.util.ArrayList;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -33,13 +29,11 @@ class OutageIT {
 
     private static final int MIB = 1 << 20;
 
-private static Lab lab;
-    
+    private static Lab lab;
 
     @BeforeAll
     static void start() {
         lab = new Lab("outage", OPTIONS.toArray(String[]::new)).startNodes("a", "b");
-        
     }
 
     @AfterAll
@@ -110,7 +104,7 @@ private static Lab lab;
                     .save(1, DURABLE);
 
             lab.withoutCoordinator(() -> {
-for (int step = 2; step <= 9; step++) {
+                for (int step = 2; step <= 9; step++) {
                     ranks.succeed("fill " + step).succeed("checkpoint " + step);
                 }
             });
@@ -127,8 +121,8 @@ for (int step = 2; step <= 9; step++) {
         try (TestJob durable = lab.job("durable");
                 TestJob committed = lab.job("committed");
                 TestJob running = lab.job("running");
-TestJob decided = lab.job("decided").set("keep", 2).set("replicas", 0);
-TestJob damaged = lab.job("damaged");
+                TestJob decided = lab.job("decided").set("keep", 2).set("replicas", 0);
+                TestJob damaged = lab.job("damaged");
                 var _ = committed.blockStore()) {
             durable.launch(lab.node("a"))
                     .protect("state", 1000)
@@ -142,20 +136,30 @@ TestJob damaged = lab.job("damaged");
                     .fresh()
                     .save(3, COMMITTED)
                     .kill();
-            Ranks ranks = decided.launch(lab.node("a")).protect("state", 1000).fresh().save(1, DURABLE);
-lab.api().pin(decided.name(), 1, true);
-ranks.save(2, DURABLE).save(3, DURABLE).save(4, DURABLE).kill();
-decided.awaitState("failed");
-lab.api().restart(decided.name(), 3L);
-decided.launch(lab.node("a")).protect("state", 1000).resume(3).kill();
-eventually().ignoreExceptions().until(() -> Files.readString(decided.stored("records", ".record").getLast()).contains("\"resumeFrom\":null,\"rewind\":{"));
-damaged.launch(lab.node("a")).protect("state", 1000).fresh().save(1, DURABLE).save(2, DURABLE).kill();
-Path manifest = damaged.stored("manifests", ".manifest").getLast();
-Damage.flip(manifest, 100);
-running.run(lab.node("a"), lab.node("b"));
+            Ranks ranks =
+                    decided.launch(lab.node("a")).protect("state", 1000).fresh().save(1, DURABLE);
+            lab.api().pin(decided.name(), 1, true);
+            ranks.save(2, DURABLE).save(3, DURABLE).save(4, DURABLE).kill();
+            decided.awaitState("failed");
+            lab.api().restart(decided.name(), 3L);
+            decided.launch(lab.node("a")).protect("state", 1000).resume(3).kill();
+            eventually()
+                    .ignoreExceptions()
+                    .until(() -> Files.readString(
+                                    decided.stored("records", ".record").getLast())
+                            .contains("\"resumeFrom\":null,\"rewind\":{"));
+            damaged.launch(lab.node("a"))
+                    .protect("state", 1000)
+                    .fresh()
+                    .save(1, DURABLE)
+                    .save(2, DURABLE)
+                    .kill();
+            Path manifest = damaged.stored("manifests", ".manifest").getLast();
+            Damage.flip(manifest, 100);
+            running.run(lab.node("a"), lab.node("b"));
             long before = running.checkpoint(DURABLE).epoch();
 
-lab.withoutCoordinator(lab::deleteCatalog);
+            lab.withoutCoordinator(lab::deleteCatalog);
 
             durable.launch(lab.node("b")).protect("state", 1000).resume(2);
             committed
@@ -163,129 +167,176 @@ lab.withoutCoordinator(lab::deleteCatalog);
                     .protect("state", 1000)
                     .resume(3);
             decided.launch(lab.node("b")).protect("state", 1000).resume(3);
-assertThat(decided.status()).matches(job -> job.keep() == 2 && job.replicas() == 0);
-assertThat(decided.durable()).containsExactly(4L, 3L, 1L);
-// Its agent still has the epoch whose manifest is damaged, and it is stored again.
-damaged.launch(lab.node("b")).protect("state", 1000).resume(2);
-eventually().until(() -> damaged.durable().contains(2L) && !Files.exists(manifest));
-running.awaitState("running");
+            assertThat(decided.status()).matches(job -> job.keep() == 2 && job.replicas() == 0);
+            assertThat(decided.durable()).containsExactly(4L, 3L, 1L);
+            // Its agent still has the epoch whose manifest is damaged, and it is stored again.
+            damaged.launch(lab.node("b")).protect("state", 1000).resume(2);
+            eventually().until(() -> damaged.durable().contains(2L) && !Files.exists(manifest));
+            running.awaitState("running");
             assertThat(running.checkpoint(DURABLE).epoch()).isGreaterThan(before);
         }
     }
 
-@Test
-void theCoordinatorDiesWithAnEpochInEachPhase() throws Exception {
-Server a = lab.node("a");
-Server b = lab.node("b");
-try (TestJob pausing = lab.job("pausing"); TestJob capturing = lab.job("capturing");
-TestJob replicating = lab.job("replicating").set("replicas", 0); TestJob committed = lab.job("committed")) {
-pausing.launch(a, b).protect("state", 1000).fresh().save(1, DURABLE).kill();
-Ranks paused = pausing.launch(a, b).protect("state", 1000);
-Epoch first = lab.api().checkpoint(pausing.name());
+    @Test
+    void theCoordinatorDiesWithAnEpochInEachPhase() throws Exception {
+        Server a = lab.node("a");
+        Server b = lab.node("b");
+        try (TestJob pausing = lab.job("pausing");
+                TestJob capturing = lab.job("capturing");
+                TestJob replicating = lab.job("replicating").set("replicas", 0);
+                TestJob committed = lab.job("committed")) {
+            pausing.launch(a, b).protect("state", 1000).fresh().save(1, DURABLE).kill();
+            Ranks paused = pausing.launch(a, b).protect("state", 1000);
+            Epoch first = lab.api().checkpoint(pausing.name());
 
-Ranks half = capturing.launch(a, b).protect("state", 1000).fresh().save(1, COMMITTED).succeed("fill 2");
-half.get(0).ask("checkpoint 2");
+            Ranks half = capturing
+                    .launch(a, b)
+                    .protect("state", 1000)
+                    .fresh()
+                    .save(1, COMMITTED)
+                    .succeed("fill 2");
+            half.get(0).ask("checkpoint 2");
 
-Ranks alone = replicating.launch(a).protect("state", 1000).fresh();
-Ranks spread = committed.launch(a, b).protect("state", 1000).fresh();
-try (var _ = replicating.blockStore(); var _ = committed.blockStore()) {
-alone.succeed("fill 1").succeed("checkpoint 1");
-spread.save(1, COMMITTED);
-eventually().untilAsserted(() -> assertThat(Stream.of(pausing, capturing, replicating, committed).map(job -> lab.api().epochs(job.name()).getFirst().state()))
- .containsExactly("pausing", "capturing", "replicating", "committed"));
-lab.coordinator().kill();
-}
-lab.withoutCoordinator(() -> {});
+            Ranks alone = replicating.launch(a).protect("state", 1000).fresh();
+            Ranks spread = committed.launch(a, b).protect("state", 1000).fresh();
+            try (var _ = replicating.blockStore();
+                    var _ = committed.blockStore()) {
+                alone.succeed("fill 1").succeed("checkpoint 1");
+                spread.save(1, COMMITTED);
+                eventually()
+                        .untilAsserted(() -> assertThat(Stream.of(pausing, capturing, replicating, committed)
+                                        .map(job -> lab.api()
+                                                .epochs(job.name())
+                                                .getFirst()
+                                                .state()))
+                                .containsExactly("pausing", "capturing", "replicating", "committed"));
+                lab.coordinator().kill();
+            }
+            lab.withoutCoordinator(() -> {});
 
-assertThat(pausing.settle(first, COMMITTED).cause()).contains("the coordinator restarted");
-paused.resume(1);
-eventually().until(() -> capturing.status().attached() == 2);
-half.get(1).ask("checkpoint 2");
-for (TestJob job : List.of(capturing, replicating, committed)) {
-long step = job == capturing ? 2 : 1;
-eventually().until(() -> job.status().lastDurable(), epoch -> epoch != null && epoch.step() == step);
-job.reader(b, 0).expect("read 0 " + step + " 8", 0);
-}
-}
-}
+            assertThat(pausing.settle(first, COMMITTED).cause()).contains("the coordinator restarted");
+            paused.resume(1);
+            eventually().until(() -> capturing.status().attached() == 2);
+            half.get(1).ask("checkpoint 2");
+            for (TestJob job : List.of(capturing, replicating, committed)) {
+                long step = job == capturing ? 2 : 1;
+                eventually().until(() -> job.status().lastDurable(), epoch -> epoch != null && epoch.step() == step);
+                job.reader(b, 0).expect("read 0 " + step + " 8", 0);
+            }
+        }
+    }
 
-/** No file may grow past 2 MiB, which is to the agents what a full disk is. */
-@Test
-void aStoreThatTakesNoMoreStopsNoCheckpointAndAFullPoolLosesNone() throws Exception {
-Server a = lab.node("a");
-Server b = lab.node("b");
-try (TestJob job = lab.job("full"); TestJob greedy = lab.job("greedy")) {
-Ranks ranks = job.launch(a, b).protect("state", 10 * MIB).fresh();
-job.saveToEveryTier(ranks, 1);
-Ranks other = greedy.launch(a).protect("state", 200 * MIB).fresh().succeed("fill 1");
-limitFiles("" + 2 * MIB);
-try {
-for (int step = 2; step <= 12; step++) {
-ranks.save(step, COMMITTED);
-}
-eventually().untilAsserted(() -> assertThat(Meters.of(lab.cluster(), a).sum("belay_pool_used_bytes")).isLessThan(50.0 * MIB));
-eventually().untilAsserted(() -> assertThat(lab.http("GET", "/actuator/health", null))
- .matches(health -> health.statusCode() == 503 && health.body().contains("File too large")));
-assertThat(Meters.of(lab.cluster(), a, b).sum("belay_store_stalled")).isPositive();
-eventually().untilAsserted(() -> assertThat(job.status().lastCommitted().cause()).contains("File too large"));
+    /** No file may grow past 2 MiB, which is to the agents what a full disk is. */
+    @Test
+    void aStoreThatTakesNoMoreStopsNoCheckpointAndAFullPoolLosesNone() throws Exception {
+        Server a = lab.node("a");
+        Server b = lab.node("b");
+        try (TestJob job = lab.job("full");
+                TestJob greedy = lab.job("greedy")) {
+            Ranks ranks = job.launch(a, b).protect("state", 10 * MIB).fresh();
+            job.saveToEveryTier(ranks, 1);
+            Ranks other = greedy.launch(a).protect("state", 200 * MIB).fresh().succeed("fill 1");
+            limitFiles("" + 2 * MIB);
+            try {
+                for (int step = 2; step <= 12; step++) {
+                    ranks.save(step, COMMITTED);
+                }
+                eventually()
+                        .untilAsserted(
+                                () -> assertThat(Meters.of(lab.cluster(), a).sum("belay_pool_used_bytes"))
+                                        .isLessThan(50.0 * MIB));
+                eventually()
+                        .untilAsserted(() -> assertThat(lab.http("GET", "/actuator/health", null))
+                                .matches(health -> health.statusCode() == 503
+                                        && health.body().contains("File too large")));
+                assertThat(Meters.of(lab.cluster(), a, b).sum("belay_store_stalled"))
+                        .isPositive();
+                eventually()
+                        .untilAsserted(() ->
+                                assertThat(job.status().lastCommitted().cause()).contains("File too large"));
 
-other.succeed("checkpoint 1").refuse("wait 1", Puppet.Reply.FAILED, "does not fit in the pool");
-job.reader(a, 0).expect("read 0 12 65536", 0).expect("read 1 12 65536", 0);
-} finally {
-limitFiles("unlimited");
-}
-eventually().until(() -> job.status().lastDurable().step() == 12);
-}
-}
+                other.succeed("checkpoint 1").refuse("wait 1", Puppet.Reply.FAILED, "does not fit in the pool");
+                job.reader(a, 0).expect("read 0 12 65536", 0).expect("read 1 12 65536", 0);
+            } finally {
+                limitFiles("unlimited");
+            }
+            eventually().until(() -> job.status().lastDurable().step() == 12);
+        }
+    }
 
-private static void limitFiles(String bytes) {
-for (String node : List.of("a", "b")) {
-lab.cluster().start("prlimit", Map.of(), "prlimit", "--pid", lab.node(node).process().handle().pid(), "--fsize=" + bytes + ":").awaitSuccess();
-}
-}
+    private static void limitFiles(String bytes) {
+        for (String node : List.of("a", "b")) {
+            lab.cluster()
+                    .start(
+                            "prlimit",
+                            Map.of(),
+                            "prlimit",
+                            "--pid",
+                            lab.node(node).process().handle().pid(),
+                            "--fsize=" + bytes + ":")
+                    .awaitSuccess();
+        }
+    }
 
-@Test
-void aJobResumesFromMemoryWhileTheStoreIsAway() throws IOException {
-Path store = lab.cluster().store();
-Path away = store.resolveSibling("away");
-try (TestJob job = lab.job("store-away")) {
-job.saveToEveryTier(job.launch(lab.node("a")).protect("state", 3 * MIB).fresh(), 1).kill();
-Files.move(store, away);
-try {
-job.launch(lab.node("b")).protect("state", 3 * MIB).resume(1).save(2, COMMITTED);
-} finally {
-Files.move(away, store);
-}
-}
-}
+    @Test
+    void aJobResumesFromMemoryWhileTheStoreIsAway() throws IOException {
+        Path store = lab.cluster().store();
+        Path away = store.resolveSibling("away");
+        try (TestJob job = lab.job("store-away")) {
+            job.saveToEveryTier(
+                            job.launch(lab.node("a")).protect("state", 3 * MIB).fresh(), 1)
+                    .kill();
+            Files.move(store, away);
+            try {
+                job.launch(lab.node("b")).protect("state", 3 * MIB).resume(1).save(2, COMMITTED);
+            } finally {
+                Files.move(away, store);
+            }
+        }
+    }
 
-@Test
-void replicasGoToOtherDomainsAndAReaderOutlivesItsSourceOrIsTold() throws Exception {
-Server a = lab.node("a");
-Server sibling = lab.startNode("c", "--domain", "a");
-Server lost = lab.startNode("d");
-List.of(sibling, lost).forEach(Server::awaitReady);
-try (TestJob wide = lab.job("wide").set("replicas", 3); TestJob rebuilt = lab.job("rebuilt");
-TestJob stored = lab.job("stored").set("replicas", 0); TestJob only = lab.job("only").set("replicas", 0); var _ = only.blockStore()) {
-wide.launch(a).protect("state", MIB).fresh().save(1, DURABLE);
-eventually().until(() -> wide.status().lastDurable().copies() == 3);
-assertThat(Meters.of(lab.cluster(), sibling).sum("belay_pool_used_bytes")).as("on the node that shares its domain").isZero();
-rebuilt.saveToEveryTier(rebuilt.launch(lost).protect("state", MIB).fresh(), 1);
-stored.launch(lost).protect("state", 30 * MIB).fresh().save(1, DURABLE);
-only.launch(lost).protect("state", 30 * MIB).fresh().succeed("fill 1").succeed("checkpoint 1");
-eventually().until(() -> lab.api().epochs(only.name()), epochs -> epochs.size() == 1 && epochs.getFirst().copies() == 1);
-Ranks lucky = stored.reader(a, 0).expect("peek 0 state 0 1", 0);
-Ranks unlucky = only.reader(a, 0).expect("peek 0 state 0 1", 0);
+    @Test
+    void replicasGoToOtherDomainsAndAReaderOutlivesItsSourceOrIsTold() throws Exception {
+        Server a = lab.node("a");
+        Server sibling = lab.startNode("c", "--domain", "a");
+        Server lost = lab.startNode("d");
+        List.of(sibling, lost).forEach(Server::awaitReady);
+        try (TestJob wide = lab.job("wide").set("replicas", 3);
+                TestJob rebuilt = lab.job("rebuilt");
+                TestJob stored = lab.job("stored").set("replicas", 0);
+                TestJob only = lab.job("only").set("replicas", 0);
+                var _ = only.blockStore()) {
+            wide.launch(a).protect("state", MIB).fresh().save(1, DURABLE);
+            eventually().until(() -> wide.status().lastDurable().copies() == 3);
+            assertThat(Meters.of(lab.cluster(), sibling).sum("belay_pool_used_bytes"))
+                    .as("on the node that shares its domain")
+                    .isZero();
+            rebuilt.saveToEveryTier(rebuilt.launch(lost).protect("state", MIB).fresh(), 1);
+            stored.launch(lost).protect("state", 30 * MIB).fresh().save(1, DURABLE);
+            only.launch(lost)
+                    .protect("state", 30 * MIB)
+                    .fresh()
+                    .succeed("fill 1")
+                    .succeed("checkpoint 1");
+            eventually()
+                    .until(
+                            () -> lab.api().epochs(only.name()),
+                            epochs -> epochs.size() == 1 && epochs.getFirst().copies() == 1);
+            Ranks lucky = stored.reader(a, 0).expect("peek 0 state 0 1", 0);
+            Ranks unlucky = only.reader(a, 0).expect("peek 0 state 0 1", 0);
 
-lost.process().kill();
+            lost.process().kill();
 
-lucky.expect("read 0 1 65536", 0);
-assertThat(unlucky.ask("read 0 1 65536")).allMatch(reply -> reply.code() < 0 && reply.text().contains("node d"));
-lab.cluster().awaitDown(lost);
-eventually().until(() -> rebuilt.status().lastDurable().copies() == 2 && wide.status().lastDurable().copies() == 2);
-} finally {
-sibling.process().handle().destroy();
-lab.cluster().awaitDown(sibling);
-}
-}
+            lucky.expect("read 0 1 65536", 0);
+            assertThat(unlucky.ask("read 0 1 65536"))
+                    .allMatch(reply -> reply.code() < 0 && reply.text().contains("node d"));
+            lab.cluster().awaitDown(lost);
+            eventually()
+                    .until(() -> rebuilt.status().lastDurable().copies() == 2
+                            && wide.status().lastDurable().copies() == 2);
+        } finally {
+            sibling.process().handle().destroy();
+            lab.cluster().awaitDown(sibling);
+        }
+    }
 }

@@ -42,8 +42,15 @@ class SanitizerIT {
             // More than the pool holds, and then little again.
             ranks.protect("odd", 80 << 20).save(2, DURABLE);
             ranks.protect("odd", (1 << 20) + 1).succeed("unprotect empty").succeed("swapped both 100");
-ranks.succeed("streams 3 20 300000 3").save(3, DURABLE).expect("read 0 3 4096", 0).expect("read 1 3 2000000", 0);
-ranks.succeed("begin half").succeed("abandon").succeed("checkpoint 3").save(3, DURABLE).succeed("run 4");
+            ranks.succeed("streams 3 20 300000 3")
+                    .save(3, DURABLE)
+                    .expect("read 0 3 4096", 0)
+                    .expect("read 1 3 2000000", 0);
+            ranks.succeed("begin half")
+                    .succeed("abandon")
+                    .succeed("checkpoint 3")
+                    .save(3, DURABLE)
+                    .succeed("run 4");
 
             lab.node("b").process().kill();
             ranks.get(1).awaitProgress();

@@ -1,13 +1,14 @@
 package dev.belay.system.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.belay.cli.local.Server;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.stream.Stream;
-import java.io.RandomAccessFile;
 
 /** Flips bytes where they lie: in a file of the store, or in an agent's pool. */
 public final class Damage {
@@ -29,8 +30,10 @@ public final class Damage {
     public static void flipInMemory(Server node, TestJob job, Path pack) throws IOException {
         byte[] start = read(pack, 0);
         int flipped = 0;
-        try (Stream<Path> descriptors = Files.list(Path.of("/proc/" + node.process().handle().pid(), "fd"))) {
-            for (Path arena : descriptors.filter(descriptor -> isArenaOf(job, descriptor)).toList()) {
+        try (Stream<Path> descriptors =
+                Files.list(Path.of("/proc/" + node.process().handle().pid(), "fd"))) {
+            for (Path arena :
+                    descriptors.filter(descriptor -> isArenaOf(job, descriptor)).toList()) {
                 for (long slot = 0; slot < SLOTS_SEARCHED; slot++) {
                     if (Arrays.equals(read(arena, slot * SLOT_BYTES), start)) {
                         flip(arena, slot * SLOT_BYTES + 1000);
@@ -44,7 +47,9 @@ public final class Damage {
 
     private static boolean isArenaOf(TestJob job, Path descriptor) {
         try {
-            return Files.readSymbolicLink(descriptor).toString().matches("/memfd:belay-" + job.name() + "(-[0-9]+)? .*");
+            return Files.readSymbolicLink(descriptor)
+                    .toString()
+                    .matches("/memfd:belay-" + job.name() + "(-[0-9]+)? .*");
         } catch (IOException closedMeanwhile) {
             return false;
         }

@@ -1,7 +1,5 @@
 package dev.belay.system.lab;
 
-import static dev.belay.system.lab.Lab.eventually;
-import java.nio.file.Files;
 import dev.belay.cli.api.Api;
 import dev.belay.cli.local.Child;
 import dev.belay.cli.local.LocalCluster;
@@ -14,6 +12,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -36,14 +35,14 @@ public final class Lab implements AutoCloseable {
     private final LocalCluster cluster;
     private final Map<String, Server> nodes = new HashMap<>();
     private final List<String> options;
-private Child coordinator;
-private int jobs;
+    private Child coordinator;
+    private int jobs;
 
     /** Starts a coordinator with these options of {@code belay server}, which its agents will get too. */
     public Lab(String name, String... options) {
         cluster = cluster(name, options);
         this.options = List.of(options);
-coordinator = cluster.startCoordinator("coordinator").process();
+        coordinator = cluster.startCoordinator("coordinator").process();
     }
 
     /** A cluster in which nothing has been started. */
@@ -78,45 +77,59 @@ coordinator = cluster.startCoordinator("coordinator").process();
     }
 
     /** Starts one agent with options of its own, and does not wait for it. */
-public Server startNode(String name, String... ownOptions) {
-nodes.put(name, cluster.startAgent(name, List.of(ownOptions)));
-return node(name);
-}
+    public Server startNode(String name, String... ownOptions) {
+        nodes.put(name, cluster.startAgent(name, List.of(ownOptions)));
+        return node(name);
+    }
 
-/** Kills the coordinator, does something meanwhile, and starts it again where the agents expect it. */
-public void withoutCoordinator(AutoCloseable meanwhile) throws Exception {
-Server old = cluster.coordinator();
-int port = URI.create(old.url()).getPort();
-coordinator.kill();
-Files.delete(old.home().resolve("url"));
-meanwhile.close();
-var command = new ArrayList<Object>(List.of(cluster.distribution().launcher(), "server", "--role", "coordinator", "--port", port, "--store", cluster.store()));
-command.addAll(options);
-coordinator = cluster.start("head", Map.of("BELAY_HOME", old.home().toString()), command.toArray());
-new Server("head", old.home(), coordinator).awaitReady();
-}
+    /** Kills the coordinator, does something meanwhile, and starts it again where the agents expect it. */
+    public void withoutCoordinator(AutoCloseable meanwhile) throws Exception {
+        Server old = cluster.coordinator();
+        int port = URI.create(old.url()).getPort();
+        coordinator.kill();
+        Files.delete(old.home().resolve("url"));
+        meanwhile.close();
+        var command = new ArrayList<Object>(List.of(
+                cluster.distribution().launcher(),
+                "server",
+                "--role",
+                "coordinator",
+                "--port",
+                port,
+                "--store",
+                cluster.store()));
+        command.addAll(options);
+        coordinator = cluster.start("head", Map.of("BELAY_HOME", old.home().toString()), command.toArray());
+        new Server("head", old.home(), coordinator).awaitReady();
+    }
 
-public void signal(Child process, String name) {
-signal(cluster, process, name);
-}
+    public void signal(Child process, String name) {
+        signal(cluster, process, name);
+    }
 
-static void signal(LocalCluster cluster, Child process, String name) {
-cluster.start("kill", Map.of(), "sh", "-c", "kill -" + name + " " + process.handle().pid()).awaitSuccess();
-}
+    static void signal(LocalCluster cluster, Child process, String name) {
+        cluster.start(
+                        "kill",
+                        Map.of(),
+                        "sh",
+                        "-c",
+                        "kill -" + name + " " + process.handle().pid())
+                .awaitSuccess();
+    }
 
-/** The coordinator's present process. */
-public Child coordinator() {
-return coordinator;
-}
+    /** The coordinator's present process. */
+    public Child coordinator() {
+        return coordinator;
+    }
 
-/** For a time without the coordinator. */
-public void deleteCatalog() throws IOException {
-for (String file : List.of("catalog.db", "catalog.db-wal", "catalog.db-shm")) {
-Files.deleteIfExists(cluster.coordinator().home().resolve(file));
-}
-}
+    /** For a time without the coordinator. */
+    public void deleteCatalog() throws IOException {
+        for (String file : List.of("catalog.db", "catalog.db-wal", "catalog.db-shm")) {
+            Files.deleteIfExists(cluster.coordinator().home().resolve(file));
+        }
+    }
 
-public Server node(String name) {
+    public Server node(String name) {
         return Objects.requireNonNull(nodes.get(name), name);
     }
 

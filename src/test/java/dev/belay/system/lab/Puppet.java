@@ -2,7 +2,6 @@ package dev.belay.system.lab;
 
 import dev.belay.cli.local.Child;
 import dev.belay.cli.local.LocalCluster;
-import java.util.Map;
 
 /** A rank that takes commands. {@code c/puppet.c} lists those of the usual one. */
 public final class Puppet {
@@ -14,14 +13,14 @@ public final class Puppet {
         public static final int OK = 0;
         public static final int FRESH = 1;
         public static final int DUE = 6;
-public static final int INVALID = -1;
-public static final int UNREACHABLE = -2;
+        public static final int INVALID = -1;
+        public static final int UNREACHABLE = -2;
         public static final int REFUSED = -3;
         public static final int MISMATCH = -4;
         public static final int LOST = -5;
         public static final int FAILED = -6;
-public static final int ENDED = -7;
-public static final int NOT_FOUND = -10;
+        public static final int ENDED = -7;
+        public static final int NOT_FOUND = -10;
 
         public long number() {
             return Long.parseLong(text);

@@ -1,12 +1,11 @@
 package dev.belay.system.lab;
 
-import java.util.stream.Stream;
-import static org.awaitility.Awaitility.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belay.cli.api.Level;
 import dev.belay.system.lab.Puppet.Reply;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The puppets of a launch, driven together. The named commands must succeed on every rank. */
 public record Ranks(List<Puppet> all) {
@@ -66,21 +65,21 @@ public record Ranks(List<Puppet> all) {
     }
 
     /** Every rank must give this answer. */
-public Ranks expect(String command, long number) {
-assertThat(ask(command)).as(command).containsOnly(new Reply(Reply.OK, Long.toString(number)));
-return this;
-}
+    public Ranks expect(String command, long number) {
+        assertThat(ask(command)).as(command).containsOnly(new Reply(Reply.OK, Long.toString(number)));
+        return this;
+    }
 
-/** Every rank must get this error, with these words in it. */
-public Ranks refuse(String command, int code, String... words) {
-assertThat(ask(command)).as(command).allSatisfy(reply -> {
-assertThat(reply.code()).as(reply.text()).isEqualTo(code);
-Stream.of(words).forEach(word -> assertThat(reply.text()).contains(word));
-});
-return this;
-}
+    /** Every rank must get this error, with these words in it. */
+    public Ranks refuse(String command, int code, String... words) {
+        assertThat(ask(command)).as(command).allSatisfy(reply -> {
+            assertThat(reply.code()).as(reply.text()).isEqualTo(code);
+            Stream.of(words).forEach(word -> assertThat(reply.text()).contains(word));
+        });
+        return this;
+    }
 
-public void kill() {
+    public void kill() {
         all.forEach(rank -> rank.process().kill());
     }
 }

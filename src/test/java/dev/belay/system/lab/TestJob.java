@@ -1,7 +1,5 @@
 package dev.belay.system.lab;
 
-import java.util.Objects;
-import java.util.stream.Stream;
 import static dev.belay.system.lab.Lab.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,10 +7,10 @@ import dev.belay.cli.api.Api;
 import dev.belay.cli.api.Epoch;
 import dev.belay.cli.api.Job;
 import dev.belay.cli.api.Level;
+import dev.belay.cli.api.Verification;
 import dev.belay.cli.local.Child;
 import dev.belay.cli.local.LocalCluster;
 import dev.belay.cli.local.Server;
-import dev.belay.cli.api.Verification;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,7 +19,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A job as its operator sees it. Closing it kills its ranks and deletes it. */
 public final class TestJob implements AutoCloseable {
@@ -79,11 +79,11 @@ public final class TestJob implements AutoCloseable {
     }
 
     /** A puppet that has opened a checkpoint from outside the job. */
-public Ranks reader(Server node, long epoch) {
-return new Ranks(List.of(puppet(node, 0, 1))).succeed("open " + epoch);
-}
+    public Ranks reader(Server node, long epoch) {
+        return new Ranks(List.of(puppet(node, 0, 1))).succeed("open " + epoch);
+    }
 
-/** One more puppet of the current launch, not yet attached. */
+    /** One more puppet of the current launch, not yet attached. */
     public Puppet puppet(Server node, int rank, int ranks) {
         return start(node, rank, ranks, Lab.program("puppet"));
     }
@@ -154,34 +154,47 @@ return new Ranks(List.of(puppet(node, 0, 1))).succeed("open " + epoch);
     }
 
     /** The job's files in one folder of the store, oldest first. */
-public List<Path> stored(String folder, String suffix) {
-File[] files = Objects.requireNonNullElse(storeDirectory().resolve(folder).toFile().listFiles(), new File[0]);
-return Stream.of(files).filter(file -> file.getName().endsWith(suffix))
- .map(file -> Map.entry(file.toPath(), file.lastModified())).sorted(Map.Entry.comparingByValue()).map(Map.Entry::getKey).toList();
-}
+    public List<Path> stored(String folder, String suffix) {
+        File[] files = Objects.requireNonNullElse(
+                storeDirectory().resolve(folder).toFile().listFiles(), new File[0]);
+        return Stream.of(files)
+                .filter(file -> file.getName().endsWith(suffix))
+                .map(file -> Map.entry(file.toPath(), file.lastModified()))
+                .sorted(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
+                .toList();
+    }
 
-/** The size of its packs and maps, finished or not. */
-public long storedBytes() {
-return stored("packs", "").stream().mapToLong(file -> file.toFile().length()).sum();
-}
+    /** The size of its packs and maps, finished or not. */
+    public long storedBytes() {
+        return stored("packs", "").stream()
+                .mapToLong(file -> file.toFile().length())
+                .sum();
+    }
 
-/** Has every copy read, and gives what was found, newest epoch first. */
-public List<Verification.Checked> verify() {
-api().verify(name);
-return awaitVerification();
-}
+    /** Has every copy read, and gives what was found, newest epoch first. */
+    public List<Verification.Checked> verify() {
+        api().verify(name);
+        return awaitVerification();
+    }
 
-/** Waits for a verification, whoever has begun it. */
-public List<Verification.Checked> awaitVerification() {
-return eventually().ignoreExceptions().until(() -> api().awaitVerification(name, Lab.PATIENCE), Verification::done).epochs();
-}
+    /** Waits for a verification, whoever has begun it. */
+    public List<Verification.Checked> awaitVerification() {
+        return eventually()
+                .ignoreExceptions()
+                .until(() -> api().awaitVerification(name, Lab.PATIENCE), Verification::done)
+                .epochs();
+    }
 
-/** The numbers of the epochs that are durable, newest first. */
-public List<Long> durable() {
-return api().epochs(name).stream().filter(epoch -> epoch.reached(Level.DURABLE)).map(Epoch::epoch).toList();
-}
+    /** The numbers of the epochs that are durable, newest first. */
+    public List<Long> durable() {
+        return api().epochs(name).stream()
+                .filter(epoch -> epoch.reached(Level.DURABLE))
+                .map(Epoch::epoch)
+                .toList();
+    }
 
-@Override
+    @Override
     public void close() {
         processes.forEach(Child::kill);
         if (exists()) {

@@ -37,7 +37,6 @@ final class Port {
     /** Replaced on the duty cycle by the one that the router has. */
     Incarnation incarnation;
 
-
     /** When a closed port gives up on what it has yet to send. */
     long lingerUntil = Scheduler.NEVER;
 

@@ -54,17 +54,17 @@ class SendWindowTest implements Wire {
     }
 
     /** A receiver that has no room takes no other, and a window's worth of timeouts is as long as a peer is given. */
-@Test
-void timeoutsInARowResendTheOldest() {
-fill(0);
-sent.clear();
-for (int timeouts = 0; timeouts < 4; timeouts++) {
-window.onTimer(window.deadline());
-}
-assertThat(sent).containsExactly(0, 0, 0, 0);
-}
+    @Test
+    void timeoutsInARowResendTheOldest() {
+        fill(0);
+        sent.clear();
+        for (int timeouts = 0; timeouts < 4; timeouts++) {
+            window.onTimer(window.deadline());
+        }
+        assertThat(sent).containsExactly(0, 0, 0, 0);
+    }
 
-@Test
+    @Test
     void toleratesSlightReordering() {
         fill(0);
         sent.clear();

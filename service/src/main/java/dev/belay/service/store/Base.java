@@ -1,14 +1,14 @@
 package dev.belay.service.store;
 
-import java.util.LinkedHashMap;
-import java.util.Optional;
 import dev.belay.service.checkpoint.ChunkRef;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -66,18 +66,19 @@ public final class Base {
     }
 
     /** Those of the chunks that can be referred to. None is in a pack in which another was found damaged. */
-public Map<ChunkRef, Location> findAll(Collection<ChunkRef> chunks) throws IOException {
-Map<ChunkRef, Location> found = new LinkedHashMap<>();
-for (ChunkRef chunk : chunks) {
-Optional.ofNullable(find(chunk)).ifPresent(location -> found.put(chunk, location));
-}
-Set<Pack> sound = Set.copyOf(confirmed.values());
-found.values().removeIf(location -> !sound.contains(location.pack()));
-return found;
-}
+    public Map<ChunkRef, Location> findAll(Collection<ChunkRef> chunks) throws IOException {
+        Map<ChunkRef, Location> found = new LinkedHashMap<>();
+        for (ChunkRef chunk : chunks) {
+            Optional.ofNullable(find(chunk)).ifPresent(location -> found.put(chunk, location));
+        }
+        Set<Pack> sound = Set.copyOf(confirmed.values());
+        found.values().removeIf(location -> !sound.contains(location.pack()));
+        return found;
+    }
 
-/** Where the chunk can be referred to; null if it must be stored. */
-    @Nullable Location find(ChunkRef chunk) throws IOException {
+    /** Where the chunk can be referred to; null if it must be stored. */
+    @Nullable
+    Location find(ChunkRef chunk) throws IOException {
         Location location = locations.get(chunk);
         Pack now = location == null ? null : confirmed.get(location.pack());
         if (location == null || now == null) {

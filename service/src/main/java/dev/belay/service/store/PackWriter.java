@@ -17,11 +17,11 @@ public final class PackWriter implements AutoCloseable {
     static final long PACK_MAX_BYTES = 4L << 30;
 
     /** Large chunks begin at a multiple of this, so that they can be read past the page cache. */
-private static final int BLOCK_BYTES = 4096;
+    private static final int BLOCK_BYTES = 4096;
 
-private static final int ALIGNED_FROM = 64 << 10;
+    private static final int ALIGNED_FROM = 64 << 10;
 
-private record Span(long offset, int bytes) {}
+    private record Span(long offset, int bytes) {}
 
     private final Store store;
     private final Compression compression;
@@ -74,11 +74,11 @@ private record Span(long offset, int bytes) {}
             ByteBuffer bytes =
                     compression.pack(memory.asSlice(0, chunk.length()), arena).asByteBuffer();
             int gap = bytes.remaining() < ALIGNED_FROM ? 0 : Math.floorMod(-offset, BLOCK_BYTES);
-if (gap > 0) {
-pack.append(ChunkRef.ZEROS.asSlice(0, gap).asByteBuffer());
-offset += gap;
-}
-Span span = new Span(offset, bytes.remaining());
+            if (gap > 0) {
+                pack.append(ChunkRef.ZEROS.asSlice(0, gap).asByteBuffer());
+                offset += gap;
+            }
+            Span span = new Span(offset, bytes.remaining());
             pack.append(bytes);
             spans.put(chunk, span);
             offset += span.bytes;

@@ -4,7 +4,6 @@ import dev.belay.service.checkpoint.ChunkRef;
 import dev.belay.service.cluster.Source;
 import dev.belay.service.cluster.Task;
 import dev.belay.service.cluster.Tier;
-import dev.belay.service.store.Base;
 import dev.belay.service.store.PackWriter;
 import dev.belay.service.store.Stored;
 import java.io.IOException;

@@ -50,8 +50,8 @@ public class RankFramesFuzzTest {
                 input(RankFrames.HELLO, 1, 1, "x".repeat(Ticket.BYTES), 0, 0, 1, "job", "token", "SLURM_JOB_ID=7"),
                 input(RankFrames.REGIONS, 8L, "a", 1L << 31, "b"),
                 input(RankFrames.CHECKPOINT, 5L, 1L, 2),
-input(RankFrames.STREAMED, 1, 0, 1, 4096, 4, 1, 420, 7L, 0L, 9, "a/b"),
-input(RankFrames.READ, 3L, 0, 77L, 0L, 10L),
+                input(RankFrames.STREAMED, 1, 0, 1, 4096, 4, 1, 420, 7L, 0L, 9, "a/b"),
+                input(RankFrames.READ, 3L, 0, 77L, 0L, 10L),
                 input(RankFrames.WAIT, 2),
                 input(RankFrames.POLL, 2, 0, -1, "why"));
     }
@@ -81,15 +81,15 @@ input(RankFrames.READ, 3L, 0, 77L, 0L, 10L),
     }
 
     private static void check(Call.Note note) {
-if (note instanceof Call.Chunk chunk) {
-assertThat(chunk.length()).isBetween(1, 1 << 20);
-} else if (note instanceof Call.Closed closed) {
-assertThat(closed.object().name()).isNotEmpty().doesNotContain("\0");
-assertThat(closed.tail().start() + closed.tail().length()).isNotNegative();
-}
-}
+        if (note instanceof Call.Chunk chunk) {
+            assertThat(chunk.length()).isBetween(1, 1 << 20);
+        } else if (note instanceof Call.Closed closed) {
+            assertThat(closed.object().name()).isNotEmpty().doesNotContain("\0");
+            assertThat(closed.tail().start() + closed.tail().length()).isNotNegative();
+        }
+    }
 
-private static void check(Call call) {
+    private static void check(Call call) {
         switch (call) {
             case Call.Regions(List<Call.Region> table) -> {
                 assertThat(table).extracting(Call.Region::name).doesNotHaveDuplicates();
@@ -98,9 +98,10 @@ private static void check(Call call) {
             }
             case Call.Safepoint(long step, boolean _) -> assertThat(step + 1).isPositive();
             case Call.Streamed streamed -> streamed.notes().forEach(RankFramesFuzzTest::check);
-case Call.Read read -> assertThat(List.of(read.start(), read.bytes())).allMatch(number -> number >= 0);
-case Call.Checkpoint(long step, long count, int _) ->
-assertThat(List.of(step + 1, count + 1)).allMatch(number -> number > 0);
+            case Call.Read read ->
+                assertThat(List.of(read.start(), read.bytes())).allMatch(number -> number >= 0);
+            case Call.Checkpoint(long step, long count, int _) ->
+                assertThat(List.of(step + 1, count + 1)).allMatch(number -> number > 0);
             case Call.Poll poll -> {
                 assertThat(poll.peer()).isBetween(-1, RankReport.MAX_RANKS - 1);
                 assertThat(poll.reason()).doesNotContain("\n");
