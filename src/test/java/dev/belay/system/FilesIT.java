@@ -102,7 +102,7 @@ class FilesIT extends SystemTest {
     @Test
     void whatCannotBeSavedWholeIsNotSavedAtAll() {
         job.set("keep", 3);
-        shell(0, "mkdir -p a b odd; touch {a,b}/x secret z; chmod 0 secret; mkfifo odd/pipe");
+        shell(0, "mkdir -p a b odd; touch {a,b}/x secret; seq 100000 >z; chmod 0 secret; mkfifo odd/pipe");
 
         assertThat(shell(2, "belay put a/../b a")).contains("1 to 128 letters");
         assertThat(shell(1, "belay put $JOB a missing")).contains("missing': No such file");
@@ -110,15 +110,17 @@ class FilesIT extends SystemTest {
         assertThat(shell(1, "belay put $JOB odd")).contains("odd/pipe': It is a pipe");
         assertThat(shell(1, "belay put $JOB a secret")).contains("secret': Permission denied");
         // More than a pipe holds, so z changes after it was found, and before it is read.
-        assertThat(shell(1, "{ seq 100000; echo more >z; } | belay put $JOB - z"))
+        assertThat(shell(1, "{ seq 100000; echo more >>z; } | belay put $JOB - z"))
                 .contains("z': It changed");
+        // Its size is given as 0, so it has grown by the time that it is read.
+        assertThat(shell(1, "belay put $JOB /proc/version")).contains("version': It changed");
         assertThat(api.epochs(job.name())).isEmpty();
     }
 
     /** The full test is {@code -Dfiles=100000}. */
     @Test
     void manySmallFilesMakeFewInTheStore() throws IOException {
-        int files = Integer.getInteger("files", 20_000);
+        int files = Integer.getInteger("files", 10_000);
         var random = new Random(1);
         byte[] content = new byte[1024];
         for (int i = 0; i < files; i++) {

@@ -6,7 +6,6 @@ import dev.belay.cli.text.Units;
 import dev.belay.client.Checkpoint;
 import dev.belay.client.Outcome;
 import dev.belay.client.Rank;
-import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -33,7 +32,7 @@ final class PutCommand implements Callable<Integer> {
     private @Nullable String name;
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() {
         if (name != null && !paths.contains(Sources.STANDARD_INPUT)) {
             throw new Failure(Exit.USAGE, "--name is for standard input, so one PATH must be `-`.");
         }

@@ -19,6 +19,7 @@ public interface Content {
         }
     }
 
+    /** A whole chunk, which libbelay moves without a copy of its own. */
     static ByteBuffer newBuffer() {
         return ByteBuffer.allocateDirect(1 << 20);
     }

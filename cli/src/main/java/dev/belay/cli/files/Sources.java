@@ -31,9 +31,6 @@ public final class Sources {
     private static final int MOST_OBJECTS = 1_000_000;
     private static final int MOST_NAME_BYTES = 4096;
 
-    /** Small enough to stay in the processor's cache between the read and the copy into the pool. */
-    private static final int BUFFER_BYTES = 256 << 10;
-
     private static final Set<OpenOption> READING = Set.of(READ, NOFOLLOW_LINKS);
 
     private sealed interface Source {}
@@ -43,7 +40,8 @@ public final class Sources {
     private record Found(String name, Path path, Stat stat) implements Source {}
 
     private final List<Source> sources = new ArrayList<>();
-    private final ByteBuffer buffer = ByteBuffer.allocateDirect(BUFFER_BYTES);
+    private final ByteBuffer buffer = Content.newBuffer();
+    private final Totals totals = new Totals();
 
     /**
      * Walks the paths. Each folder comes before its content, which is sorted, so that the same tree gives the same
@@ -76,18 +74,18 @@ public final class Sources {
     }
 
     /** Writes each as an object of the rank's next checkpoint. */
-    public Totals writeTo(Rank rank) throws IOException {
-        var totals = new Totals();
-        for (Source source : sources) {
-            switch (source) {
-                case Piped(String name) ->
-                    rank.write(
-                            name,
-                            out -> totals.add(
-                                    Kind.STREAM,
-                                    copy(new FileInputStream(FileDescriptor.in).getChannel(), out, Long.MAX_VALUE)));
-                case Found found -> write(found, rank, totals);
+    public Totals writeTo(Rank rank) {
+        try (var crew = new Crew()) {
+            for (Source source : sources) {
+                crew.add(() -> switch (source) {
+                    case Piped(String name) -> () -> writeInput(name, rank);
+                    case Found found -> {
+                        Output.Content content = prepare(found);
+                        yield () -> write(found, content, rank);
+                    }
+                });
             }
+            crew.finish();
         }
         return totals;
     }
@@ -134,21 +132,58 @@ public final class Sources {
         return children;
     }
 
-    private void write(Found found, Rank rank, Totals totals) {
+    private void writeInput(String name, Rank rank) {
+        FileChannel in = new FileInputStream(FileDescriptor.in).getChannel();
+        try {
+            rank.write(name, out -> totals.add(Kind.STREAM, copy(in, out, Long.MAX_VALUE)));
+        } catch (IOException e) {
+            throw new FileFailure("Cannot save standard input: " + e.getMessage() + ".");
+        }
+    }
+
+    /** Reads a link or a small file now, and leaves a large one for its turn. */
+    private Output.Content prepare(Found found) {
+        long size = found.stat().size();
+        try {
+            if (found.stat().kind() == Kind.FOLDER) {
+                return _ -> {};
+            } else if (found.stat().kind() == Kind.LINK) {
+                byte[] target = Libc.readLink(found.path());
+                return out -> out.write(target);
+            } else if (size > Crew.SMALL_BYTES) {
+                return out -> {
+                    try (var in = FileChannel.open(found.path(), READING)) {
+                        checkUnchanged(found, copy(in, out, size));
+                    }
+                };
+            }
+            // One byte more than is expected, so that the same read shows whether the file is longer.
+            var content = ByteBuffer.allocate((int) size + 1);
+            try (var in = FileChannel.open(found.path(), READING)) {
+                int count;
+                do {
+                    count = in.read(content);
+                } while (count >= 0 && content.position() < size);
+            }
+            checkUnchanged(found, content.position());
+            return out -> out.write(content.array(), 0, content.position());
+        } catch (IOException e) {
+            throw new FileFailure("read", found.path(), e);
+        }
+    }
+
+    private static void checkUnchanged(Found found, long bytesRead) throws IOException {
+        if (bytesRead != found.stat().size() || !Stat.of(found.path()).unchangedSince(found.stat())) {
+            throw new FileFailure("save", found.path(), "It changed while it was being read");
+        }
+    }
+
+    private void write(Found found, Output.Content content, Rank rank) {
         Stat stat = found.stat();
         Kind kind = Objects.requireNonNull(stat.kind());
         try (Output out =
                 rank.create(found.name(), kind, stat.mode(), stat.modified().toInstant())) {
-            if (kind == Kind.LINK) {
-                out.write(Libc.readLink(found.path()));
-            } else if (kind == Kind.FILE) {
-                try (var in = FileChannel.open(found.path(), READING)) {
-                    if (copy(in, out, stat.size()) != stat.size()
-                            || !Stat.of(found.path()).equals(stat)) {
-                        throw new FileFailure("save", found.path(), "It changed while it was being read");
-                    }
-                }
-            }
+            content.writeTo(out);
             out.finish();
         } catch (IOException e) {
             throw new FileFailure("save", found.path(), e);

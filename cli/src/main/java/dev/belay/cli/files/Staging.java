@@ -128,6 +128,9 @@ final class Staging {
 
     /** Gives a file, folder or link its saved time and mode. A file never gets to run as the user who wrote it. */
     static void describe(Path path, Entry entry) throws IOException {
+        if (entry.kind() == Kind.REGION || entry.kind() == Kind.STREAM) {
+            return;
+        }
         Libc.setModified(path, entry.modified());
         if (entry.kind() != Kind.LINK) {
             setMode(path, entry.mode() & Stat.MODE_BITS & (entry.kind() == Kind.FILE ? ~SET_ID : ~0));

@@ -12,7 +12,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What {@code lstat} says of a path. Two that are equal mean that nobody has written to it or replaced it in between.
+ * What {@code lstat} says of a path.
  *
  * @param kind null for a device, a pipe or a socket
  */
@@ -36,6 +36,11 @@ record Stat(@Nullable Kind kind, int mode, long size, long inode, FileTime modif
                 (Long) get(all, "ino"),
                 (FileTime) get(all, "lastModifiedTime"),
                 (FileTime) get(all, "ctime"));
+    }
+
+    /** Whether nobody has written to it or replaced it. A program can set the modification time back, but not ctime. */
+    boolean unchangedSince(Stat earlier) {
+        return size == earlier.size && inode == earlier.inode && changed.equals(earlier.changed);
     }
 
     private static Object get(Map<String, Object> all, String attribute) {

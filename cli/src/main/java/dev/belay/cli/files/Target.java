@@ -35,6 +35,7 @@ public final class Target implements AutoCloseable {
     private final Map<String, Folder> folders = new HashMap<>();
     private final Set<String> leaves = new HashSet<>();
     private final ByteBuffer buffer = Content.newBuffer();
+    private final Crew crew = new Crew();
     private final Totals totals = new Totals();
     private int renamed;
     private boolean closed;
@@ -63,7 +64,13 @@ public final class Target implements AutoCloseable {
             switch (entry.kind()) {
                 case FOLDER -> folder(name, true).entry = entry;
                 case LINK -> link(name, entry, content);
-                case FILE, REGION, STREAM -> file(name, entry, content);
+                case FILE, REGION, STREAM -> {
+                    if (entry.bytes() > Crew.SMALL_BYTES) {
+                        largeFile(name, entry, content);
+                    } else {
+                        smallFile(name, entry, content);
+                    }
+                }
             }
         } catch (IOException e) {
             throw new FileFailure("write", Names.resolve(path, name), e);
@@ -72,9 +79,12 @@ public final class Target implements AutoCloseable {
     }
 
     /** Puts everything in place. A signal waits for this. */
-    public synchronized Totals publish() {
-        checkOpen();
-        staging.publish();
+    public Totals publish() {
+        crew.finish();
+        synchronized (this) {
+            checkOpen();
+            staging.publish();
+        }
         return totals;
     }
 
@@ -83,6 +93,7 @@ public final class Target implements AutoCloseable {
     public synchronized void close() {
         if (!closed) {
             closed = true;
+            crew.close();
             staging.discard();
         }
     }
@@ -136,12 +147,31 @@ public final class Target implements AutoCloseable {
         return folder;
     }
 
-    private Path leaf(String name) throws IOException {
+    private synchronized Path leaf(String name) throws IOException {
         leaves.add(name);
         return staging.leaf(folder(parent(name), false), Names.last(name));
     }
 
-    private void file(String name, Entry entry, Content content) throws IOException {
+    private void smallFile(String name, Entry entry, Content content) throws IOException {
+        Path file = leaf(name);
+        var bytes = ByteBuffer.allocate((int) entry.bytes());
+        content.read(0, bytes);
+        crew.add(() -> {
+            try {
+                try (var out = FileChannel.open(file, CREATING)) {
+                    while (bytes.hasRemaining()) {
+                        out.write(bytes);
+                    }
+                }
+                Staging.describe(file, entry);
+            } catch (IOException e) {
+                throw new FileFailure("write", Names.resolve(path, name), e);
+            }
+            return () -> {};
+        });
+    }
+
+    private void largeFile(String name, Entry entry, Content content) throws IOException {
         Path file;
         FileChannel out;
         // The lock is not held while the bytes come, so that a signal need not wait for them.
@@ -152,11 +182,9 @@ public final class Target implements AutoCloseable {
         try (out) {
             content.copyTo(out, entry.bytes(), buffer);
         }
-        if (entry.kind() == Kind.FILE) {
-            synchronized (this) {
-                checkOpen();
-                Staging.describe(file, entry);
-            }
+        synchronized (this) {
+            checkOpen();
+            Staging.describe(file, entry);
         }
     }
 
