@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.awaitility.Awaitility.await;
 
 import dev.belay.client.BelayException;
 import dev.belay.client.BelayException.Reason;
@@ -65,10 +66,7 @@ final class JavaStreams {
         assertThat(rank.safepoint(++step)).isEqualTo(Outcome.OK);
         assertThat(asked).isEqualTo(1);
         System.out.println("ask: for regions");
-        while (asked == 1) {
-            assertThat(rank.safepoint(++step)).isEqualTo(Outcome.OK);
-            Thread.yield();
-        }
+        await().pollInSameThread().forever().until(() -> rank.safepoint(++step) == Outcome.OK && asked > 1);
         var _ = IO.readln();
 
         try (Checkpoint saved = Checkpoint.open(JOB)) {
@@ -149,9 +147,7 @@ final class JavaStreams {
     private void aRequestIsAnsweredWithStreams() throws IOException {
         assertThat(rank.due(++step)).isEqualTo(Outcome.OK);
         System.out.println("ask: for streams");
-        while (rank.due(++step) != Outcome.DUE) {
-            Thread.yield();
-        }
+        await().pollInSameThread().forever().until(() -> rank.due(++step) == Outcome.DUE);
         rank.write("answer", out -> out.write(42));
         assertThat(rank.checkpoint(step)).isEqualTo(Outcome.OK);
         rank.awaitDurable();
