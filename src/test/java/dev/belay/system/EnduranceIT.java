@@ -162,7 +162,7 @@ class EnduranceIT {
                     lab.cluster().distribution().root().resolve("lib/runtime/bin/jcmd"),
                     pid,
                     "GC.class_histogram");
-            heap += Long.parseLong(jcmd.awaitLine("Total").strip().split(" +")[1]);
+            heap += Long.parseLong(jcmd.awaitLine("Total").strip().split(" +", -1)[1]);
             descriptors += Path.of("/proc/" + pid, "fd").toFile().list().length;
             threads += Path.of("/proc/" + pid, "task").toFile().list().length;
         }
