@@ -69,7 +69,7 @@ class StoreIT {
             job.launch(node, node).protect("state", LARGE).protect("small", 5).resume(2);
 
             assertThat(Meters.of(lab.cluster(), node).sum("belay_pool_high_water_bytes"))
-                    .isLessThanOrEqualTo(POOL);
+                    .isLessThanOrEqualTo((double) POOL);
         }
     }
 
