@@ -115,7 +115,7 @@ class RankSocketIT extends SystemTest {
     @Test
     void aRankThatGoesInMidCopyLeavesNoCheckpoint() throws IOException {
         try (SocketChannel socket = attach(job.name())) {
-            socket.write(frame(CHECKPOINT, buffer(16).putLong(1).putLong(1)));
+            socket.write(frame(CHECKPOINT, buffer(20).putLong(1).putLong(1).putInt(0)));
             assertThat(skipTo(socket, COPY_OUT)).isTrue();
         }
 
