@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -30,6 +31,12 @@ static int check(int result) {
         exit(EXIT_FAILURE);
     }
     return result;
+}
+
+/* A scheduler sends SIGTERM before it evicts. The job then saves, and all its ranks stop at one step. */
+static void save_and_stop(int signal) {
+    (void)signal;
+    belay_request(belay, BELAY_STOP);
 }
 
 static double *row(const struct band *band, size_t index) {
@@ -119,6 +126,7 @@ int main(int argc, char **argv) {
 
     /* The job's name, this rank and the rank count come from the environment. */
     check(belay_attach(NULL, -1, -1, &belay));
+    signal(SIGTERM, save_and_stop);
     rank = belay_rank(belay);
     ranks = belay_ranks(belay);
 
@@ -148,6 +156,7 @@ int main(int argc, char **argv) {
     }
 
     write_result(&band, argv[3]);
+    signal(SIGTERM, SIG_IGN);
     check(belay_detach(belay));
     free(band.now);
     free(band.next);

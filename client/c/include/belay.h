@@ -165,6 +165,13 @@ int belay_size(belay_t *, int rank, const char *name, uint64_t *bytes);
 /* Gives all the bytes, checked, or an error. Reading in the order of the list is fastest, in pieces of any size. */
 int belay_read(belay_t *, int rank, const char *name, uint64_t offset, void *buffer, size_t bytes);
 
+/*
+ * Asks for a checkpoint of the whole job, as an operator would, and returns at once. With BELAY_STOP the ranks' safe
+ * points return that once it is durable; with BELAY_OK they run on. One rank's request is enough, and those of several
+ * share an epoch. It may be called from a signal handler or any thread until belay_detach, so it sets no belay_error.
+ */
+int belay_request(belay_t *, int then);
+
 /* Waits until this rank's last checkpoint is BELAY_COMMITTED or BELAY_DURABLE. */
 int belay_wait(belay_t *, int level);
 

@@ -3,7 +3,10 @@
 #include "environment.h"
 #include "link.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -39,8 +42,11 @@ static void at_exit(int status, void *unused) {
 
 /* A child that kept the socket open would hide its parent's death. */
 static void in_child(void) {
-    for (; open_handles; open_handles = open_handles->next_open)
+    for (; open_handles; open_handles = open_handles->next_open) {
         close(open_handles->socket);
+        close(open_handles->bell);
+        open_handles->bell = -1;
+    }
     unlock_handles();
 }
 
@@ -58,7 +64,7 @@ static belay_t *create(void) {
         free(b);
         return NULL;
     }
-    b->socket = -1;
+    b->socket = b->bell = -1;
     pthread_mutexattr_t recursive;
     pthread_mutexattr_init(&recursive);
     pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
@@ -78,6 +84,8 @@ static void destroy(belay_t *b) {
     call_close_port(b);
     if (b->socket >= 0)
         close(b->socket);
+    if (b->bell >= 0)
+        close(b->bell);
     munmap(b->control, sizeof *b->control);
     regions_free(&b->regions);
     streams_free(&b->streams);
@@ -97,6 +105,8 @@ static int join(belay_t *b) {
         return fail(BELAY_E_SYSTEM, "cannot attach: out of memory");
     if (!(b->socket_path = environment_socket()))
         return BELAY_E_UNREACHABLE;
+    if ((b->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+        return fail(BELAY_E_SYSTEM, "cannot attach: %s", strerror(errno));
     int error = link_start(b);
     if (error)
         return error;

@@ -129,6 +129,10 @@ int belay_checkpoint(belay_t *b, int64_t step) {
     return code;
 }
 
+int belay_request(belay_t *b, int then) {
+    return !b || b->reader || (then != BELAY_OK && then != BELAY_STOP) ? BELAY_E_INVALID : link_request(b, 1u << then);
+}
+
 int belay_wait(belay_t *b, int level) {
     if (!b)
         return no_handle();

@@ -27,6 +27,7 @@ enum frame_type {
     FRAME_STREAMED = 12,
     FRAME_LIST = 13,
     FRAME_READ = 14,
+    FRAME_REQUEST = 15,
     /* From the agent. */
     FRAME_RESULT = 64,
     FRAME_WELCOME = 65,

@@ -36,6 +36,7 @@ struct belay {
     char *socket_path;
     struct frame introduction; /* the part of HELLO that never changes */
     pthread_t thread;
+    int bell; /* an eventfd, by which belay_request wakes the link thread */
 
     /* The user's thread alone. */
     struct regions regions;
@@ -69,6 +70,7 @@ struct belay {
     _Atomic uint64_t expected_bytes; /* what the agent was told to have slots ready for */
     _Atomic uint32_t interrupt;      /* a waiting send or receive should ask the agent why */
     _Atomic bool port_stale, messaged;
+    _Atomic unsigned requests; /* not yet passed on: a bit for BELAY_OK, and one for BELAY_STOP */
 
     struct belay *next_open;
 };

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -146,6 +147,41 @@ static int dispatch(struct reader *reader, struct frame *frame) {
     return 0;
 }
 
+static void pass_on_requests(belay_t *b) {
+    eventfd_t rings;
+    eventfd_read(b->bell, &rings);
+    unsigned requests = atomic_exchange(&b->requests, 0);
+    if (requests) {
+        struct frame frame = {.type = FRAME_REQUEST};
+        frame_put32(&frame, requests >> BELAY_STOP & 1);
+        if (link_send(b, &frame))
+            link_request(b, requests);
+    }
+}
+
+int link_request(belay_t *b, unsigned requests) {
+    int error = errno;
+    b->requests |= requests;
+    int result = eventfd_write(b->bell, 1) ? BELAY_E_SYSTEM : BELAY_OK;
+    errno = error;
+    return result;
+}
+
+/* Faults slots in and passes requests on, until the agent has something to say. */
+static void await_frame(struct reader *reader) {
+    belay_t *b = reader->b;
+    struct pollfd events[] = {{b->socket, POLLIN, 0}, {link_await(b, 0) == LINK_UP ? b->bell : -1, POLLIN, 0}};
+    while (!events[0].revents) {
+        int ready = poll(events, 2, frame_remaining(&reader->slots) ? 0 : -1);
+        if (ready < 0 && errno != EINTR)
+            return;
+        if (events[1].revents)
+            pass_on_requests(b);
+        if (ready == 0)
+            arena_fault_in(&b->arena, &reader->slots);
+    }
+}
+
 /* Says hello and reads until the connection ends. Returns why it did. */
 static int converse(struct reader *reader) {
     belay_t *b = reader->b;
@@ -157,8 +193,7 @@ static int converse(struct reader *reader) {
     frame_put(&frame, b->introduction.body, b->introduction.length);
     int error = link_send(b, &frame);
     while (!error) {
-        while (frame_remaining(&reader->slots) && !poll(&(struct pollfd){b->socket, POLLIN, 0}, 1, 0))
-            arena_fault_in(&b->arena, &reader->slots);
+        await_frame(reader);
         if (!(error = frame_receive(b->socket, &frame)))
             error = dispatch(reader, &frame);
         frame_clear(&frame);

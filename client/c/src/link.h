@@ -20,4 +20,7 @@ enum link_state link_await(belay_t *, int timeout_ms);
 /* The agent's next frame for the call in progress, to be cleared and freed; null if the link is lost. */
 struct frame *link_next(belay_t *);
 
+/* Has the link thread pass these on, once there is an agent. It is async-signal-safe. */
+int link_request(belay_t *, unsigned requests);
+
 #endif

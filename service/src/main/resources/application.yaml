@@ -8,6 +8,7 @@ server:
   shutdown: immediate
   tomcat:
     max-connections: 25000
+    accept-count: 4096
     max-keep-alive-requests: -1
 
 spring:
@@ -21,7 +22,7 @@ spring:
     deserialization:
       fail-on-unknown-properties: true
       accept-float-as-int: false
-    factory.constraints.read.max-document-length: 67108864
+    
   # Only a coordinator has a catalog, and it opens that itself.
   autoconfigure.exclude: org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration
 
@@ -31,6 +32,7 @@ management:
   observations.enable.all: false
   endpoint.health:
     show-details: when-authorized
+    roles: ADMIN, READ_ONLY
     probes.enabled: true
   health:
     diskspace.enabled: false

@@ -44,6 +44,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             PinCommand.class,
             PinCommand.Unpin.class,
             RmCommand.class,
+            DrainCommand.class,
+            TokenCommand.class,
             DoctorCommand.class,
             DemoCommand.class,
             BenchCommand.class,

@@ -36,6 +36,8 @@ final class StatusCommand extends ApiCommand {
             printJson(api.document("jobs", name));
         } else if (name != null) {
             System.out.println(job(api.job(name)));
+        } else if (api.callerKind().equals("tenant")) {
+            showJobsAlone(api);
         } else if (json) {
             printJson(Api.JSON
                     .createObjectNode()
@@ -48,8 +50,17 @@ final class StatusCommand extends ApiCommand {
         }
     }
 
+    private void showJobsAlone(Api api) {
+        if (json) {
+            printJson(Api.JSON.createObjectNode().set("jobs", api.document("jobs")));
+        } else {
+            System.out.println(jobs(api.jobs()));
+        }
+    }
+
     private static Optional<String> peers(Api api, List<Node> nodes) {
-        List<Node> up = nodes.stream().filter(node -> node.state().equals("up")).toList();
+        List<Node> up =
+                nodes.stream().filter(node -> !node.state().equals("down")).toList();
         if (up.size() > MOST_NODES_WITH_PEERS) {
             return Optional.of("For a node's windows, queues and VCs by peer: belay status --node NAME");
         }

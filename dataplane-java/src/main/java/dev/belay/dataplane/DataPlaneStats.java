@@ -25,6 +25,7 @@ public record DataPlaneStats(
     /** One peer. Its congestion window is how many datagrams may be in flight to it just now. */
     public record PeerStats(
             int liveRails,
+            int downRails,
             int congestionWindow,
             Map<Counter, Long> counters,
             Map<Gauge, Depth> queues,

@@ -128,6 +128,7 @@ final class Engine implements FabricListener, LinkListener {
                     channel.node(),
                     new DataPlaneStats.PeerStats(
                             channel.path() == null ? 0 : Integer.bitCount(channel.liveRails()),
+                            channel.path() == null ? 0 : channel.downRails(),
                             channel.congestionWindow(),
                             channel.meters().counters(),
                             channel.meters().depths(gauge -> limit(gauge, 1, ends)),

@@ -1,11 +1,17 @@
 package dev.belay.service;
 
 import dev.belay.service.config.BelayProperties;
+import dev.belay.service.config.Role;
+import dev.belay.service.coordinator.Standby;
+import java.net.InetSocketAddress;
 import java.util.Map;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.env.MapPropertySource;
 import picocli.CommandLine;
 
 /** {@code belay server}. */
@@ -43,6 +49,26 @@ public class BelayServer {
         application.setLogStartupInfo(false);
         // Another program's application.yaml in the working directory is none of Belay's business.
         application.setDefaultProperties(Map.of("spring.config.location", "classpath:/application.yaml"));
+        if (source == BelayServer.class) {
+            application.addInitializers(BelayServer::prepare);
+        }
         application.run(arguments);
+    }
+
+    /** A standby waits here, before any bean is made: Spring lets no signal end a start that is under way. */
+    private static void prepare(ConfigurableApplicationContext context) {
+        var environment = context.getEnvironment();
+        Binder settings = Binder.get(environment);
+        BelayProperties properties = settings.bindOrCreate("belay", BelayProperties.class);
+        environment
+                .getPropertySources()
+                .addLast(new MapPropertySource("tls", properties.tls().asServerProperties()));
+        if (environment.matchesProfiles(Role.COORDINATOR)
+                && properties.catalog().url() != null) {
+            var address = new InetSocketAddress(
+                    environment.getRequiredProperty("server.address"),
+                    environment.getRequiredProperty("server.port", Integer.class));
+            context.getBeanFactory().registerSingleton("catalogLock", Standby.awaitLock(properties.catalog(), address));
+        }
     }
 }

@@ -24,7 +24,8 @@ class OfflineCheckup implements ApplicationRunner {
     @Override
     public void run(ApplicationArguments arguments) throws IOException {
         List<Finding> findings = new ArrayList<>(new MachineCheck(properties).withoutAgent());
-        findings.add(new StoreCheck(properties.openStore()).run(properties.coordinator() != null));
+        findings.add(new StoreCheck(properties.openStore())
+                .run(!properties.coordinator().isEmpty()));
         findings.add(new Finding(
                 "peers", Finding.Verdict.NOTE, "not tried, as no agent answers here", "start one, and run this again"));
         System.out.println(Json.MAPPER.writeValueAsString(findings));

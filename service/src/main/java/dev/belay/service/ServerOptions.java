@@ -56,8 +56,14 @@ final class ServerOptions {
             description = "its failure domain, such as a rack; its name by default")
     private @Nullable String domain;
 
-    @Option(names = "--coordinator", paramLabel = "URL", description = "for an agent, whose token is in BELAY_TOKEN")
+    @Option(names = "--coordinator", paramLabel = "URL,…", description = "for an agent, whose token is in BELAY_TOKEN")
     private @Nullable String coordinator;
+
+    @Option(
+            names = "--catalog",
+            paramLabel = "URL",
+            description = "postgresql://USER@HOST/DATABASE; SQLite in BELAY_HOME by default")
+    private @Nullable String catalog;
 
     @Option(
             names = "--store",
@@ -140,6 +146,7 @@ final class ServerOptions {
         properties.put("belay.node", node);
         properties.put("belay.domain", domain);
         properties.put("belay.coordinator", coordinator);
+        properties.put("belay.catalog.url", catalog);
         properties.put("belay.store", store);
         properties.put("belay.compression", compression);
         properties.put("belay.fabric", fabric);

@@ -14,11 +14,17 @@ import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ArrayNode;
 
 /** The coordinator's REST API. Every call throws {@link ApiException} if it is refused or gets no answer. */
 public final class Api {
@@ -28,23 +34,58 @@ public final class Api {
 
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
     private static final Duration ANSWER_TIMEOUT = Duration.ofMinutes(2);
-    private static final HttpClient HTTP = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .connectTimeout(CONNECT_TIMEOUT)
-            .build();
+    private static final Pattern NEXT_PAGE = Pattern.compile("<(/[^>]*)>; rel=\"next\"");
+    private static final HttpClient HTTP = client().build();
+
+    private final HttpClient http;
 
     private final String url;
     private final String token;
 
-    private record Answer(int status, JsonNode json) {}
+    private record Answer(int status, JsonNode json, Optional<String> nextPage) {}
 
     public Api(String url, String token) {
+        this(url, token, null);
+    }
+
+    /** Over HTTPS it trusts what {@code tls} does, or with null what the Java runtime does. */
+    public Api(String url, String token, @Nullable SSLContext tls) {
+        this.http = tls == null ? HTTP : client().sslContext(tls).build();
         this.url = url.replaceFirst("/+$", "");
         this.token = token;
     }
 
     public List<Node> nodes() {
         return List.of(as(Node[].class, document("nodes")));
+    }
+
+    /** The kind of this token: {@code admin}, {@code read-only}, {@code node} or {@code tenant}. */
+    public String callerKind() {
+        return document("caller").path("kind").asString();
+    }
+
+    public List<Token> tokens() {
+        return List.of(as(Token[].class, document("tokens")));
+    }
+
+    /** The fields are {@code name} and {@code kind}, and for a tenant {@code prefix} and {@code share}. */
+    public Token.New createToken(Map<String, ?> fields) {
+        return as(Token.New.class, send(request("POST", path("tokens"), fields)));
+    }
+
+    public void revokeToken(String name) {
+        send(request("DELETE", path("tokens", name), null));
+    }
+
+    /** Starts to empty a node, and does not wait for it. */
+    public Node drain(String node, boolean stopRanks) {
+        return as(
+                Node.class,
+                send(request("POST", path("nodes", node, "drain"), Map.of("ranks", stopRanks ? "stop" : "keep"))));
+    }
+
+    public Node undrain(String node) {
+        return as(Node.class, send(request("DELETE", path("nodes", node, "drain"), null)));
     }
 
     public Node node(String node) {
@@ -137,9 +178,15 @@ public final class Api {
         return as(Job.class, send(request("POST", path("jobs", job, "restarts"), body)));
     }
 
-    /** The resource at these path segments, exactly as the coordinator gives it. */
+    /** The resource at these path segments, exactly as the coordinator gives it. A listing has all its pages. */
     public JsonNode document(Object... segments) {
-        return send(request("GET", path(segments), null));
+        Answer page = exchange(request("GET", path(segments), null));
+        JsonNode whole = page.json();
+        while (page.nextPage().isPresent() && whole instanceof ArrayNode items) {
+            page = exchange(request("GET", page.nextPage().get(), null));
+            page.json().forEach(items::add);
+        }
+        return whole;
     }
 
     /** For any server's URL: its meters, as Prometheus reads them. */
@@ -154,6 +201,10 @@ public final class Api {
     private JsonNode poll(String path, Object goal, Duration timeout) {
         String query = "?wait=" + goal + "&timeout=" + timeout.toMillis() + "ms";
         return send(request("GET", path + query, null).timeout(timeout.plus(ANSWER_TIMEOUT)));
+    }
+
+    private static HttpClient.Builder client() {
+        return HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT_TIMEOUT);
     }
 
     private static String path(Object... segments) {
@@ -184,7 +235,13 @@ public final class Api {
 
     private HttpResponse<String> fetch(HttpRequest.Builder request) {
         try {
-            return HTTP.send(request.build(), BodyHandlers.ofString());
+            return http.send(request.build(), BodyHandlers.ofString());
+        } catch (SSLHandshakeException e) {
+            throw new ApiException(
+                    ApiException.UNREACHABLE,
+                    "No secure connection to " + url + " (" + e.getMessage()
+                            + "). If its certificate is from an authority of your own, name that one's in BELAY_CA.",
+                    e);
         } catch (IOException e) {
             String why = e.getMessage() == null ? "no connection" : e.getMessage();
             throw new ApiException(
@@ -206,7 +263,14 @@ public final class Api {
             if (status / 100 != 2) {
                 throw new ApiException(status, json.path("detail").asString(strange), null);
             }
-            return new Answer(status, json);
+            return new Answer(
+                    status,
+                    json,
+                    response.headers()
+                            .firstValue("Link")
+                            .map(NEXT_PAGE::matcher)
+                            .filter(Matcher::find)
+                            .map(link -> link.group(1)));
         } catch (JacksonException e) {
             throw new ApiException(status, strange, e);
         }

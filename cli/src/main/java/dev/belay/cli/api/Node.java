@@ -1,6 +1,7 @@
 package dev.belay.cli.api;
 
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A node, as its agent last reported it. Only a node that is asked for by name has its data plane. */
@@ -12,6 +13,7 @@ public record Node(
         String url,
         Pool pool,
         int ranks,
+        List<String> jobs,
         Instant lastSeen,
         @Nullable Plane dataPlane) {
 

@@ -34,11 +34,20 @@ final class Handle {
         }
     }
 
+    /** For a function that any thread may call, even while another call is under way. It does nothing once detached. */
+    synchronized void callAside(Library.Call call) {
+        if (!detached) {
+            Library.check(call);
+        }
+    }
+
     /** Frees the handle, once {@code before} has let go of what depends on it. */
     void detach(Runnable before) {
         call(() -> {
             before.run();
-            detached = true;
+            synchronized (this) {
+                detached = true;
+            }
             return (int) Library.DETACH.invokeExact(address);
         });
     }

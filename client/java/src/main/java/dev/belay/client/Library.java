@@ -45,6 +45,7 @@ final class Library {
     static final MethodHandle LIST = function("belay_list", ADDRESS, JAVA_INT, ADDRESS, ADDRESS);
     static final MethodHandle SIZE = function("belay_size", ADDRESS, JAVA_INT, ADDRESS, ADDRESS);
     static final MethodHandle READ = function("belay_read", ADDRESS, JAVA_INT, ADDRESS, JAVA_LONG, ADDRESS, JAVA_LONG);
+    static final MethodHandle REQUEST = function("belay_request", ADDRESS, JAVA_INT);
     static final MethodHandle WAIT = function("belay_wait", ADDRESS, JAVA_INT);
     static final MethodHandle SEND = function("belay_send", ADDRESS, JAVA_INT, ADDRESS, JAVA_LONG);
     static final MethodHandle RECV = function("belay_recv", ADDRESS, ADDRESS, ADDRESS, JAVA_LONG, ADDRESS, JAVA_INT);

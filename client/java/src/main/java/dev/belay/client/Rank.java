@@ -49,6 +49,7 @@ public final class Rank {
     public static final int FROM_ENVIRONMENT = -1;
 
     private static final int FOREVER = -1;
+    private static final int STOP = 2;
     private static final int COMMITTED = 1;
     private static final int DURABLE = 2;
     private static final long FIRST_BUFFER_BYTES = 4096;
@@ -222,6 +223,16 @@ public final class Rank {
     /** Waits until this rank's last checkpoint would survive the loss of any one failure domain. */
     public void awaitCommitted() {
         handle.call(() -> (int) Library.WAIT.invokeExact(handle.address, COMMITTED));
+    }
+
+    /** Asks for a checkpoint of the whole job, as an operator would, and returns at once. Any thread may call it. */
+    public void requestCheckpoint() {
+        handle.callAside(() -> (int) Library.REQUEST.invokeExact(handle.address, 0));
+    }
+
+    /** The same, and once the checkpoint is durable every rank's safe point returns {@code STOP}. */
+    public void requestStop() {
+        handle.callAside(() -> (int) Library.REQUEST.invokeExact(handle.address, STOP));
     }
 
     /** Waits until this rank's last checkpoint is in the store and fsynced. */

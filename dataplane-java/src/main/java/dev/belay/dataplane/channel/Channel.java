@@ -84,6 +84,11 @@ public final class Channel extends Link implements Wire {
         return rails.live(manager.railsDown);
     }
 
+    /** How many of the rails that both nodes have are out of use. */
+    public int downRails() {
+        return rails.countDown(manager.railsDown);
+    }
+
     /** Gives a rail up until it answers a probe. */
     public void dropRail(int rail) {
         rails.drop(rail);

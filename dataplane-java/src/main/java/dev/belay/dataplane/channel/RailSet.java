@@ -34,6 +34,10 @@ final class RailSet {
         return (up & ~dropped) == 0 ? up : up & ~dropped;
     }
 
+    int countDown(int down) {
+        return Integer.bitCount(all & (down | dropped));
+    }
+
     int next(int down) {
         int live = live(down);
         if (++burst > BURST || (live >> current & 1) == 0) {

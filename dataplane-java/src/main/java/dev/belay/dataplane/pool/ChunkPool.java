@@ -3,7 +3,6 @@ package dev.belay.dataplane.pool;
 import dev.belay.dataplane.fabric.Region;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -126,9 +125,25 @@ public final class ChunkPool implements AutoCloseable {
         return room;
     }
 
-    /** Waits until a slot comes back, or for this long. */
-    public synchronized void awaitRoom(Use use, int count, Duration patience) throws InterruptedException {
-        Monitors.await(this, () -> room(use) >= count, patience);
+    /** A share bounds what its owner keeps. Bytes that pass through may always have a reserve's worth beside that. */
+    synchronized int room(SlotArena arena, Use use) {
+        Share share = arena.share;
+        if (share == null) {
+            return room(use);
+        }
+        int left = capacity(arena);
+        int leftInReserve = use == Use.DRAIN || use == Use.RESTORE ? reserve : 0;
+        for (SlotArena other : arenas) {
+            if (other.share != null && other.share.owner().equals(share.owner())) {
+                left -= other.taken;
+                leftInReserve -= other.takenFor.getOrDefault(use, 0);
+            }
+        }
+        return Math.min(room(use), Math.max(0, Math.max(left, leftInReserve)));
+    }
+
+    synchronized int capacity(SlotArena arena) {
+        return arena.share == null ? capacity() : (int) ((long) capacity() * arena.share.percent() / 100);
     }
 
     public synchronized Usage usage() {
@@ -151,7 +166,7 @@ public final class ChunkPool implements AutoCloseable {
             if (arena.closed) {
                 throw new IOException("the arena is closed");
             }
-            if (room(use) < count) {
+            if (room(arena, use) < count) {
                 return null;
             }
             charge(arena, use, count);
@@ -323,6 +338,7 @@ public final class ChunkPool implements AutoCloseable {
     private void charge(SlotArena arena, Use use, int slots) {
         taken.merge(use, slots, Integer::sum);
         arena.taken += slots;
+        arena.takenFor.merge(use, slots, Integer::sum);
         highWater = Math.max(highWater, takenInAll());
     }
 

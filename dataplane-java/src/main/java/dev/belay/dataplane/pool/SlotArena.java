@@ -1,9 +1,12 @@
 package dev.belay.dataplane.pool;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.BitSet;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -23,10 +26,14 @@ public final class SlotArena implements AutoCloseable {
     // Guarded by the pool.
     final NavigableSet<Slot> spare = new TreeSet<>(Comparator.comparingInt(Slot::index));
     final BitSet occupied = new BitSet();
+    final Map<ChunkPool.Use, Integer> takenFor = new EnumMap<>(ChunkPool.Use.class);
     int taken;
     int coming;
     Aim aim = Aim.NOTHING;
     boolean closed;
+
+    @Nullable
+    Share share;
 
     /**
      * How many slots the pool should keep faulted in for an arena, as far as its room allows.
@@ -53,6 +60,30 @@ public final class SlotArena implements AutoCloseable {
     /** All of these slots in the order of their offsets, or null if the pool has no room for them. */
     public @Nullable List<Slot> tryTake(ChunkPool.Use use, int count) throws IOException {
         return pool.tryTake(this, use, count);
+    }
+
+    /** Counts its slots against a share from now on, or with null against none. It keeps those that it has. */
+    public void limitTo(@Nullable Share next) {
+        synchronized (pool) {
+            share = next;
+        }
+    }
+
+    /** How many slots it could take now. */
+    public int room(ChunkPool.Use use) {
+        return pool.room(this, use);
+    }
+
+    /** How many slots it could keep if nobody else had any. */
+    public int capacity() {
+        return pool.capacity(this);
+    }
+
+    /** Waits until there is room for this many slots, or for this long. */
+    public void awaitRoom(ChunkPool.Use use, int count, Duration patience) throws InterruptedException {
+        synchronized (pool) {
+            Monitors.await(pool, () -> room(use) >= count, patience);
+        }
     }
 
     public void aim(Aim aim) {

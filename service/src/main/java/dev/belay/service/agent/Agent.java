@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -32,7 +33,6 @@ import org.springframework.context.SmartLifecycle;
 import org.springframework.context.annotation.Profile;
 import org.springframework.core.env.Environment;
 import org.springframework.stereotype.Component;
-import tools.jackson.databind.json.JsonMapper;
 
 /** Joins the cluster and opens the ranks' socket. Told to end, it first flushes what only it holds. */
 @Component
@@ -64,7 +64,6 @@ class Agent implements ApplicationRunner, SmartLifecycle {
             MeterRegistry meters,
             OwnUrl url,
             OwnToken token,
-            JsonMapper json,
             Environment environment)
             throws IOException {
         this.properties = properties;
@@ -73,17 +72,25 @@ class Agent implements ApplicationRunner, SmartLifecycle {
         this.contact = contact;
         this.meters = meters;
         this.jobs = new LocalJobs(tiers, contact);
-        URI coordinator = environment.matchesProfiles(Role.COORDINATOR) ? null : requireCoordinator(properties);
+        boolean alsoCoordinator = environment.matchesProfiles(Role.COORDINATOR);
+        List<URI> coordinators = alsoCoordinator ? List.of() : requireCoordinators(properties);
         String homeId = home.readOrCreate("agent-id", () -> UUID.randomUUID().toString());
-        String domain = Objects.requireNonNullElse(properties.domain(), tiers.node());
+        String domain = Optional.ofNullable(properties.domain())
+                .or(() ->
+                        Optional.ofNullable(properties.domainLabel()).map(label -> NodeLabel.read(tiers.node(), label)))
+                .orElse(tiers.node());
         this.link = new CoordinatorLink(
                 new CoordinatorClient(
-                        () -> Objects.requireNonNullElseGet(coordinator, url::get), tiers.node(), token, json),
+                        () -> alsoCoordinator ? List.of(url.get()) : coordinators,
+                        alsoCoordinator,
+                        tiers.node(),
+                        token,
+                        properties.ca(),
+                        contact::lease),
                 tiers,
                 jobs,
                 contact,
                 store -> new NodeReport.Identity(
-                        NodeReport.PROTOCOL,
                         homeId,
                         domain,
                         url.get().toString(),
@@ -118,6 +125,7 @@ class Agent implements ApplicationRunner, SmartLifecycle {
     @Override
     public void stop() {
         running = false;
+        saveJobsWithVcs();
         contact.leave();
         RankListener listener = ranks;
         if (listener != null) {
@@ -131,6 +139,14 @@ class Agent implements ApplicationRunner, SmartLifecycle {
     @Override
     public boolean isRunning() {
         return running;
+    }
+
+    private void saveJobsWithVcs() {
+        jobs.saveThoseWithVcs();
+        long deadline = System.nanoTime() + properties.flushOnExit().toNanos() / 5;
+        while (jobs.isRequesting() && !contact.isLost() && System.nanoTime() - deadline < 0) {
+            LockSupport.parkNanos(FLUSH_POLL.toNanos());
+        }
     }
 
     private void flush() {
@@ -149,13 +165,14 @@ class Agent implements ApplicationRunner, SmartLifecycle {
         }
     }
 
-    private static URI requireCoordinator(BelayProperties properties) {
-        URI url = properties.coordinator();
-        if (url == null
-                || url.getHost() == null
-                || !List.of("http", "https").contains(String.valueOf(url.getScheme()))) {
+    private static List<URI> requireCoordinators(BelayProperties properties) {
+        List<URI> urls = properties.coordinator();
+        if (urls.isEmpty()
+                || urls.stream()
+                        .anyMatch(url -> url.getHost() == null
+                                || !String.valueOf(url.getScheme()).matches("https?"))) {
             throw new StartFailure("an agent needs --coordinator with a URL, such as http://head-node:7470");
         }
-        return url;
+        return urls;
     }
 }

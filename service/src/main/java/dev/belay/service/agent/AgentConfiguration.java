@@ -10,15 +10,20 @@ import dev.belay.service.agent.tier.TierMeters;
 import dev.belay.service.agent.tier.Tiers;
 import dev.belay.service.agent.tier.Workers;
 import dev.belay.service.checkpoint.JobNames;
+import dev.belay.service.cluster.Grant;
+import dev.belay.service.cluster.Tokens;
 import dev.belay.service.config.BelayProperties;
+import dev.belay.service.config.OwnToken;
 import dev.belay.service.config.PoolSize;
 import dev.belay.service.config.Role;
 import dev.belay.service.config.StartFailure;
 import dev.belay.service.store.WatchedStore;
+import dev.belay.service.web.Credentials;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.health.contributor.Health;
@@ -40,6 +45,15 @@ class AgentConfiguration {
     @Bean
     Contact contact() {
         return new Contact();
+    }
+
+    /** An agent serves only its meters and its checkup: to the cluster's operators, and to whoever has its own token. */
+    @Bean
+    @Profile("!" + Role.COORDINATOR)
+    Credentials credentials(Contact contact, OwnToken token) {
+        String own = Tokens.hash(token.value());
+        return hash ->
+                hash.equals(own) ? Optional.of(new Grant("agent", Grant.Kind.ADMIN, "")) : contact.operator(hash);
     }
 
     @Bean

@@ -76,6 +76,14 @@ class AgentMeters implements MeterBinder {
                 .tag("fabric", plane.fabric())
                 .register(registry);
 
+        gauge(
+                        "belay.dataplane.rails.down",
+                        "The most rails that are out of use to any one peer",
+                        () -> stats().peers().values().stream()
+                                .mapToInt(DataPlaneStats.PeerStats::downRails)
+                                .max()
+                                .orElse(0))
+                .register(registry);
         for (ChunkPool.Use use : ChunkPool.Use.values()) {
             gauge(
                             "belay.pool.used.bytes",

@@ -3,10 +3,22 @@ package dev.belay.service.agent;
 import dev.belay.service.cluster.NodeReport;
 import dev.belay.service.cluster.Orders;
 import dev.belay.service.cluster.PlaneReport;
+import dev.belay.service.cluster.Wire;
 import dev.belay.service.config.OwnToken;
+import dev.belay.service.config.TlsSettings;
+import java.io.IOException;
+import java.net.HttpURLConnection;
 import java.net.URI;
+import java.nio.file.Path;
+import java.security.cert.CertificateException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import javax.net.ssl.HostnameVerifier;
+import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
@@ -14,36 +26,82 @@ import org.springframework.http.MediaType;
 import org.springframework.http.ProblemDetail;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.http.converter.json.JacksonJsonHttpMessageConverter;
+import org.springframework.web.client.HttpClientErrorException;
+import org.springframework.web.client.HttpServerErrorException;
+import org.springframework.web.client.ResourceAccessException;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestClientException;
 import org.springframework.web.client.RestClientResponseException;
 import org.springframework.web.util.UriComponentsBuilder;
-import tools.jackson.databind.json.JsonMapper;
 
-/** An agent's requests to the coordinator. Each throws {@link RestClientException}. */
+/**
+ * An agent's requests to the coordinator. Each throws {@link RestClientException}. A report that gets no answer moves
+ * them all on to the next URL.
+ */
 final class CoordinatorClient {
-    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(2);
 
-    private final Supplier<URI> coordinator;
+    /** Short enough that the lease survives a takeover from a coordinator that is frozen. */
+    private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(4);
+
+    private static final HostnameVerifier ANY_NAME = (_, _) -> true;
+
+    private final Supplier<List<URI>> coordinators;
     private final String node;
     private final RestClient http;
+    private volatile int current;
+    private long serial;
 
-    CoordinatorClient(Supplier<URI> coordinator, String node, OwnToken token, JsonMapper json) {
-        this.coordinator = coordinator;
+    /** With {@code own}, the coordinator is this process, whatever name its certificate has. */
+    CoordinatorClient(
+            Supplier<List<URI>> coordinators,
+            boolean own,
+            String node,
+            OwnToken token,
+            @Nullable Path authorities,
+            Supplier<Duration> lease) {
+        this.coordinators = coordinators;
         this.node = node;
-        SimpleClientHttpRequestFactory requests = new SimpleClientHttpRequestFactory();
+        SSLSocketFactory sockets =
+                authorities == null ? null : TlsSettings.trusting(authorities).getSocketFactory();
+        var requests = new SimpleClientHttpRequestFactory() {
+            @Override
+            protected void prepareConnection(HttpURLConnection connection, String method) throws IOException {
+                super.prepareConnection(connection, method);
+                Duration wait = method.equals("GET") ? Orders.POLL_WAIT : Duration.ZERO;
+                connection.setReadTimeout((int) (wait.toMillis()
+                        + Math.max(ANSWER_TIMEOUT.toMillis(), lease.get().toMillis() / 3)));
+                if (connection instanceof HttpsURLConnection secure) {
+                    Optional.ofNullable(sockets).ifPresent(secure::setSSLSocketFactory);
+                    if (own) {
+                        secure.setHostnameVerifier(ANY_NAME);
+                    }
+                }
+            }
+        };
         requests.setConnectTimeout(CONNECT_TIMEOUT);
-        requests.setReadTimeout(Orders.POLL_WAIT.plus(CONNECT_TIMEOUT));
         this.http = RestClient.builder()
                 .requestFactory(requests)
-                .configureMessageConverters(converters ->
-                        converters.disableDefaults().addCustomConverter(new JacksonJsonHttpMessageConverter(json)))
+                .configureMessageConverters(converters -> converters
+                        .disableDefaults()
+                        .addCustomConverter(new JacksonJsonHttpMessageConverter(Wire.MAPPER)))
                 .defaultHeaders(headers -> headers.setBearerAuth(token.value()))
+                .defaultHeader(Wire.PROTOCOL_HEADER, Integer.toString(Wire.PROTOCOL))
                 .build();
     }
 
-    void report(NodeReport report) {
-        put(agent(), report);
+    /** From one thread. Returns the term of the coordinator that has taken it. */
+    long report(NodeReport report) {
+        try {
+            String term = put(agent().queryParam("serial", ++serial), report).getFirst(Wire.TERM_HEADER);
+            if (term == null || !term.matches("[0-9]{1,18}")) {
+                throw new ResourceAccessException("what answers there is no coordinator");
+            }
+            return Long.parseLong(term);
+        } catch (ResourceAccessException | HttpServerErrorException e) {
+            current = (current + 1) % coordinators.get().size();
+            throw e;
+        }
     }
 
     /** Waits for orders other than this version; null if there were none in time. */
@@ -71,9 +129,9 @@ final class CoordinatorClient {
 
     /** Whether asking again cannot help. A conflict can: the other agent of this name may be dead. */
     static boolean isFinal(RestClientException failure) {
-        return failure instanceof RestClientResponseException response
-                && response.getStatusCode().is4xxClientError()
-                && !response.getStatusCode().isSameCodeAs(HttpStatus.CONFLICT);
+        return failure.contains(CertificateException.class)
+                || (failure instanceof HttpClientErrorException response
+                        && !response.getStatusCode().isSameCodeAs(HttpStatus.CONFLICT));
     }
 
     String explain(RestClientException failure) {
@@ -86,20 +144,23 @@ final class CoordinatorClient {
             cause = response.getStatusCode().isSameCodeAs(HttpStatus.UNAUTHORIZED)
                     ? "it does not accept this agent's BELAY_TOKEN"
                     : detail != null ? String.valueOf(detail.getDetail()) : "it answers " + response.getStatusCode();
+        } else if (failure.contains(CertificateException.class)) {
+            cause = "its certificate is not trusted (" + cause + "). Name its authority's certificate in BELAY_CA";
         }
-        return coordinator.get() + ": " + cause;
+        return coordinators.get().stream().map(URI::toString).collect(Collectors.joining(", ")) + ": " + cause;
     }
 
-    private void put(UriComponentsBuilder uri, Object body) {
-        http.put()
+    private HttpHeaders put(UriComponentsBuilder uri, Object body) {
+        return http.put()
                 .uri(uri.build().toUri())
                 .contentType(MediaType.APPLICATION_JSON)
                 .body(body)
                 .retrieve()
-                .toBodilessEntity();
+                .toBodilessEntity()
+                .getHeaders();
     }
 
     private UriComponentsBuilder agent() {
-        return UriComponentsBuilder.fromUri(coordinator.get()).pathSegment("api", "v1", "agents", node);
+        return UriComponentsBuilder.fromUri(coordinators.get().get(current)).pathSegment("api", "v1", "agents", node);
     }
 }

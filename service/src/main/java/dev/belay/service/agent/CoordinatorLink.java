@@ -14,10 +14,12 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -37,18 +39,23 @@ final class CoordinatorLink {
     private final Function<String, NodeReport.Identity> identityByStore;
     private final CompletableFuture<NodeReport.Identity> joined = new CompletableFuture<>();
     private final Thread reporter =
-            Thread.ofPlatform().name("belay-reports").daemon().unstarted(() -> repeat(this::report));
-    private final Thread follower =
-            Thread.ofPlatform().name("belay-orders").daemon().unstarted(() -> repeat(this::follow));
+            Thread.ofPlatform().name("belay-reports").daemon().unstarted(() -> repeat(() -> true, this::report));
+    private final Object obeying = new Object();
+    private final Map<String, String> peers = new HashMap<>();
     private final AtomicBoolean resend = new AtomicBoolean();
     private volatile boolean left;
     private volatile long probe;
     private volatile long roster;
 
-    // Each of one thread.
+    /** The thread that waits for the orders of the coordinator that took the last report. */
+    private volatile @Nullable Thread follower;
+
+    private volatile long version;
+    private volatile long inspection;
+
+    // The reporter's own.
     private @Nullable NodeReport sent;
-    private long version;
-    private long inspection;
+    private long term;
 
     CoordinatorLink(
             CoordinatorClient coordinator,
@@ -76,7 +83,6 @@ final class CoordinatorLink {
             throw new StartFailure(
                     String.valueOf(Objects.requireNonNull(e.getCause()).getMessage()), e);
         }
-        follower.start();
     }
 
     /** Spares the coordinator the wait for the lease. */
@@ -84,7 +90,7 @@ final class CoordinatorLink {
         left = true;
         joined.completeExceptionally(new IOException("ended before it had joined the coordinator"));
         reporter.interrupt();
-        follower.interrupt();
+
         try {
             if (joined.state() == Future.State.SUCCESS && reporter.join(RETRY) && contact.trouble() == null) {
                 coordinator.leave(joined.resultNow().home());
@@ -110,7 +116,7 @@ final class CoordinatorLink {
                 jobs.report());
         try {
             if (resend.getAndSet(false) || !report.equals(sent) || contact.isSilentFor(heartbeat.dividedBy(2))) {
-                coordinator.report(report);
+                followTerm(coordinator.report(report));
                 sent = report;
                 if (contact.trouble() != null) {
                     LOG.info("The coordinator answers again");
@@ -133,6 +139,23 @@ final class CoordinatorLink {
         }
     }
 
+    /** A poll of a coordinator that is frozen would not end for long, so each term gets a thread of its own. */
+    private void followTerm(long next) {
+        if (next != term) {
+            term = next;
+            Thread thread = Thread.ofPlatform()
+                    .name("belay-orders")
+                    .daemon()
+                    .unstarted(() -> repeat(this::isFollower, this::follow));
+            follower = thread;
+            thread.start();
+        }
+    }
+
+    private boolean isFollower() {
+        return Thread.currentThread().equals(follower);
+    }
+
     private void follow() throws InterruptedException {
         Orders orders;
         try {
@@ -144,25 +167,35 @@ final class CoordinatorLink {
             Thread.sleep(RETRY);
             return;
         }
-        if (orders != null) {
+        synchronized (obeying) {
+            if (orders == null || left || !isFollower()) {
+                return;
+            }
             version = orders.version();
             contact.learn(orders);
-            Orders.Roster peers = orders.roster();
-            if (peers != null && peers.version() != roster) {
-                Map<String, String> others = new HashMap<>(peers.endpoints());
-                others.remove(tiers.node());
-                tiers.plane().peers(others);
-                contact.learnPeers(others.keySet());
-                roster = peers.version();
-            }
+            Optional.ofNullable(orders.roster())
+                    .filter(news -> news.version() != roster)
+                    .ifPresent(this::learn);
             jobs.apply(orders);
             probe = orders.probe();
-            contact.changed();
-            if (orders.inspection() != inspection && orders.inspection() != 0) {
-                inspection = orders.inspection();
-                showPlane();
-            }
         }
+        contact.changed();
+        if (orders.inspection() != inspection && orders.inspection() != 0) {
+            inspection = orders.inspection();
+            showPlane();
+        }
+    }
+
+    private void learn(Orders.Roster news) {
+        if (news.whole()) {
+            peers.clear();
+        }
+        peers.putAll(news.endpoints());
+        peers.values().removeIf(String::isEmpty);
+        peers.remove(tiers.node());
+        tiers.plane().peers(Map.copyOf(peers));
+        contact.learnRoster(peers.keySet(), news.operators());
+        roster = news.version();
     }
 
     private void showPlane() {
@@ -182,9 +215,9 @@ final class CoordinatorLink {
         }
     }
 
-    private void repeat(Step step) {
+    private void repeat(BooleanSupplier wanted, Step step) {
         try {
-            while (!left) {
+            while (!left && wanted.getAsBoolean()) {
                 try {
                     step.run();
                 } catch (RuntimeException e) {

@@ -1,5 +1,6 @@
 package dev.belay.service.cluster;
 
+import dev.belay.dataplane.pool.Share;
 import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.checkpoint.Label;
 import java.util.List;
@@ -13,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param seats for the sessions whose claim has been decided
  * @param run the incarnation that admitted seats belong to
  * @param views by id, for those that can be answered yet
+ * @param served the id of the agent's {@link JobReport.Request} once its epoch is committed or never will be; else 0
+ * @param share of the pool, if the job is a tenant's
  */
 public record JobOrders(
         String job,
@@ -20,9 +23,11 @@ public record JobOrders(
         @Nullable Run run,
         List<Fate> fates,
         List<Task> tasks,
-        Map<Long, ViewPlan> views) {
-    public static JobOrders onlyTasks(String job, List<Task> tasks) {
-        return new JobOrders(job, Map.of(), null, List.of(), tasks, Map.of());
+        Map<Long, ViewPlan> views,
+        long served,
+        @Nullable Share share) {
+    public static JobOrders onlyTasks(String job, List<Task> tasks, @Nullable Share share) {
+        return new JobOrders(job, Map.of(), null, List.of(), tasks, Map.of(), 0, share);
     }
 
     public record Seat(Verdict verdict, String reason) {
@@ -58,5 +63,9 @@ public record JobOrders(
             @Nullable EpochState blocked,
             boolean keep,
             @Nullable Label label,
-            @Nullable Map<Integer, Map<Integer, Long>> seal) {}
+            @Nullable Map<Integer, Map<Integer, Long>> seal) {
+        public Fate letGo() {
+            return new Fate(cut, epoch, state, cause, blocked, false, label, seal);
+        }
+    }
 }

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * One job as one agent sees it.
  *
  * @param placement the version of the {@link Run.Placement} that the agent has
+ * @param request an epoch that is asked for, until {@link JobOrders#served} names it
  * @param damage changes whenever the agent comes upon a damaged copy; 0 if it never has
  */
 public record JobReport(
@@ -26,7 +27,9 @@ public record JobReport(
         List<Done> done,
         List<Writer> writers,
         List<View> views,
+        @Nullable Request request,
         long damage) {
+    public record Request(long id, boolean stop) {}
     /**
      * A rank's part of an open epoch. It has a tally once the rank's bytes are copied, and an image once it is sealed.
      *

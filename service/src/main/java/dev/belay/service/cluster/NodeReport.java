@@ -19,8 +19,6 @@ public record NodeReport(
         Pool pool,
         @Nullable String storeTrouble,
         List<JobReport> jobs) {
-    /** Raised when an older peer would misread reports or orders. */
-    public static final int PROTOCOL = 1;
 
     /**
      * What stays the same for as long as the agent runs.
@@ -29,8 +27,7 @@ public record NodeReport(
      * @param endpoint the data plane's addresses and key, new at every start
      * @param store the id in the marker of the store that the agent sees; empty if it sees none
      */
-    public record Identity(
-            int protocol, String home, String domain, String url, String fabric, String endpoint, String store) {}
+    public record Identity(String home, String domain, String url, String fabric, String endpoint, String store) {}
 
     public record Pool(long usedBytes, long limitBytes) {}
 }

@@ -24,6 +24,12 @@ public record Orders(
     /** How long the coordinator keeps an agent's request for orders waiting. */
     public static final Duration POLL_WAIT = Duration.ofSeconds(20);
 
-    /** The data plane endpoints of the live nodes. */
-    public record Roster(long version, Map<String, String> endpoints) {}
+    /**
+     * The live nodes, and the operators whom an agent answers.
+     *
+     * @param whole if not, it has only the nodes that have changed since the version that the agent last reported
+     * @param endpoints of the data planes, by node; empty for one that has gone
+     * @param operators by the hashes of their tokens
+     */
+    public record Roster(long version, boolean whole, Map<String, String> endpoints, Map<String, Grant> operators) {}
 }

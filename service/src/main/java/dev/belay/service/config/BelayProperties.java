@@ -2,6 +2,7 @@ package dev.belay.service.config;
 
 import dev.belay.dataplane.Tuning;
 import dev.belay.dataplane.fabric.FabricConfig;
+import dev.belay.service.cluster.Tokens;
 import dev.belay.service.store.Compression;
 import dev.belay.service.store.DirectoryStore;
 import dev.belay.service.store.S3Settings;
@@ -23,19 +24,26 @@ import org.springframework.boot.convert.DurationUnit;
  *
  * @param store a directory or {@code s3://bucket/prefix}; null for {@code store} in the home directory
  * @param memory in bytes; null for a quarter of the machine's, or of the container's
- * @param coordinator null when this process is the coordinator too
+ * @param coordinator the URLs to try in turn; none when this process is the coordinator too
  */
 @ConfigurationProperties(value = "belay", ignoreUnknownFields = false)
 public record BelayProperties(
         Path home,
         @Nullable String token,
+        @Nullable String nodeToken,
+        @Nullable String readOnlyToken,
+        @DefaultValue TlsSettings tls,
+        @Nullable Path ca,
+        @DefaultValue CatalogSettings catalog,
         @Nullable Path socket,
         @Nullable String store,
         @DefaultValue S3Settings s3,
         @DefaultValue("none") Compression compression,
         @Nullable String node,
         @Nullable String domain,
-        @Nullable URI coordinator,
+        @Nullable String domainLabel,
+        @DefaultValue List<URI> coordinator,
+        @Nullable String host,
         @Nullable InetAddress address,
         @Nullable String memory,
         @DefaultValue("auto") FabricConfig.Kind fabric,
@@ -57,11 +65,14 @@ public record BelayProperties(
 
     public BelayProperties {
         home = home.toAbsolutePath();
+        token = cleanToken("BELAY_TOKEN", token);
+        nodeToken = cleanToken("belay.node-token", nodeToken);
+        readOnlyToken = cleanToken("belay.read-only-token", readOnlyToken);
         memory = memory == null ? null : Long.toString(Sizes.parse("belay.memory", memory));
-        requireWithin("belay.lease", lease, Duration.ofMillis(500), Duration.ofHours(1));
-        requireWithin("belay.pause-timeout", pauseTimeout, Duration.ofMillis(100), Duration.ofHours(1));
-        requireWithin("belay.linger", linger, Duration.ZERO, Duration.ofDays(365));
-        requireWithin("belay.flush-on-exit", flushOnExit, Duration.ZERO, Duration.ofDays(1));
+        Durations.requireWithin("belay.lease", lease, Duration.ofMillis(500), Duration.ofHours(1));
+        Durations.requireWithin("belay.pause-timeout", pauseTimeout, Duration.ofMillis(100), Duration.ofHours(1));
+        Durations.requireWithin("belay.linger", linger, Duration.ZERO, Duration.ofDays(365));
+        Durations.requireWithin("belay.flush-on-exit", flushOnExit, Duration.ZERO, Duration.ofDays(1));
     }
 
     /** Throws {@link IllegalArgumentException} if a setting is out of range. */
@@ -82,10 +93,12 @@ public record BelayProperties(
         return new DirectoryStore(store == null ? home.resolve("store") : Path.of(store));
     }
 
-    private static void requireWithin(String name, Duration value, Duration least, Duration most) {
-        if (value.compareTo(least) < 0 || value.compareTo(most) > 0) {
-            throw new IllegalArgumentException(name + " must be from " + Durations.format(least) + " to "
-                    + Durations.format(most) + ", not " + Durations.format(value));
+    /** Tokens are kept as plain hashes, which would not hide a short one. */
+    private static @Nullable String cleanToken(String name, @Nullable String given) {
+        String token = given == null ? "" : Tokens.clean(given);
+        if (!token.isEmpty() && !token.matches("\\p{Graph}{16,512}")) {
+            throw new IllegalArgumentException(name + " must have 16 to 512 printable ASCII characters, and no spaces");
         }
+        return token.isEmpty() ? null : token;
     }
 }

@@ -26,4 +26,11 @@ public final class Durations {
     public static String format(Duration duration) {
         return duration.isZero() ? "0s" : DurationFormatterUtils.print(duration, DurationFormat.Style.COMPOSITE);
     }
+
+    static void requireWithin(String name, Duration value, Duration least, Duration most) {
+        if (value.compareTo(least) < 0 || value.compareTo(most) > 0) {
+            throw new IllegalArgumentException(
+                    name + " must be from " + format(least) + " to " + format(most) + ", not " + format(value));
+        }
+    }
 }

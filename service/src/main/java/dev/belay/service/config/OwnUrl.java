@@ -5,6 +5,7 @@ import java.net.InetAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.context.event.ApplicationReadyEvent;
@@ -21,8 +22,10 @@ public class OwnUrl {
     private final Environment environment;
     private final ServerProperties server;
     private final Home home;
+    private final BelayProperties properties;
 
-    OwnUrl(Environment environment, ServerProperties server, Home home) {
+    OwnUrl(Environment environment, ServerProperties server, Home home, BelayProperties properties) {
+        this.properties = properties;
         this.server = server;
         this.environment = environment;
         this.home = home;
@@ -30,12 +33,14 @@ public class OwnUrl {
 
     /** Known once the web server has started. */
     public URI get() {
-        InetAddress bound = Objects.requireNonNullElse(server.getAddress(), InetAddress.getLoopbackAddress());
-        String host =
-                bound.isAnyLocalAddress() ? InetAddress.getLoopbackAddress().getHostAddress() : bound.getHostAddress();
+        InetAddress address = Stream.of(server.getAddress(), properties.address())
+                .filter(its -> its != null && !its.isAnyLocalAddress())
+                .findFirst()
+                .orElse(InetAddress.getLoopbackAddress());
+        String host = Objects.requireNonNullElse(properties.host(), address.getHostAddress());
         try {
             return new URI(
-                    "http",
+                    properties.tls().certificate() == null ? "http" : "https",
                     null,
                     host,
                     environment.getRequiredProperty("local.server.port", Integer.class),

@@ -22,8 +22,7 @@ class SharedConfiguration {
 
     @Bean
     OwnToken ownToken(BelayProperties properties, Home home, Environment environment) throws IOException {
-        Optional<String> given =
-                Optional.ofNullable(properties.token()).map(Tokens::clean).filter(token -> !token.isEmpty());
+        Optional<String> given = Optional.ofNullable(properties.token());
         if (environment.matchesProfiles(Role.COORDINATOR)) {
             return new OwnToken(
                     given.isPresent() ? given.get() : Tokens.clean(home.readOrCreate("token", Tokens::generate)));

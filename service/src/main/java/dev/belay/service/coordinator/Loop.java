@@ -39,7 +39,10 @@ public final class Loop implements Executor, AutoCloseable {
     private final ExecutorService slowWork = Executors.newCachedThreadPool(
             Thread.ofPlatform().name("belay-store-", 0).daemon().factory());
 
-    Loop() {
+    private final Optional<CatalogLock> lock;
+
+    Loop(Optional<CatalogLock> lock) {
+        this.lock = lock;
         thread.setRemoveOnCancelPolicy(true);
     }
 
@@ -59,7 +62,7 @@ public final class Loop implements Executor, AutoCloseable {
 
     /** Runs the work on the loop, and waits for its result or its exception. */
     public <T> T call(Supplier<T> work) {
-        CompletableFuture<T> result = CompletableFuture.supplyAsync(work, thread);
+        CompletableFuture<T> result = CompletableFuture.supplyAsync(work, this);
         try {
             return result.get(CALL_PATIENCE.toSeconds(), TimeUnit.SECONDS);
         } catch (ExecutionException e) {
@@ -68,6 +71,21 @@ public final class Loop implements Executor, AutoCloseable {
             result.cancel(false);
             throw Problems.unavailable("the coordinator is stalled or ending; is its catalog's disk slow?");
         }
+    }
+
+    public void run(Runnable work) {
+        call(() -> {
+            work.run();
+            return work;
+        });
+    }
+
+    /**
+     * Returns only if no other coordinator had taken over when it was called. What was listed in the store before
+     * that is then not another's work. Any thread may call it.
+     */
+    public void confirmTenure() {
+        lock.ifPresent(CatalogLock::confirm);
     }
 
     /** Runs the work on another thread, and then hands its failure, if any, to the loop. */
@@ -89,9 +107,10 @@ public final class Loop implements Executor, AutoCloseable {
         thread.shutdownNow();
     }
 
-    private static Runnable logged(Runnable work) {
+    private Runnable logged(Runnable work) {
         return () -> {
             try {
+                lock.ifPresent(CatalogLock::require);
                 work.run();
             } catch (RuntimeException e) {
                 LOG.error("The coordinator failed at a step", e);

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.OpenOption;
@@ -23,7 +24,6 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.util.FileSystemUtils;
 
 /**
  * Keys as files under a directory. A key appears whole and fsynced, directories included, or not at all.
@@ -153,17 +153,29 @@ public final class DirectoryStore implements Store {
     }
 
     @Override
-    public void deleteAll(String prefix) throws IOException {
+    public void deleteAll(String prefix, Runnable fence) throws IOException {
         requireMounted();
-        FileSystemUtils.deleteRecursively(path(prefix));
+        if (Files.exists(path(prefix))) {
+            try (Stream<Path> entries = Files.walk(path(prefix))) {
+                List<Path> deepestFirst = entries.toList().reversed();
+                fence.run();
+                for (Path entry : deepestFirst) {
+                    Files.deleteIfExists(entry);
+                }
+            }
+        }
     }
 
+    /** A claimant shares the lock of its own byte of a file, and then makes sure that no other byte is locked. */
     @Override
-    public @Nullable Closeable tryClaim() throws IOException {
-        FileChannel file = FileChannel.open(root.resolve(LOCK), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    public @Nullable Closeable tryClaim(long claimant) throws IOException {
+        FileChannel file = FileChannel.open(
+                root.resolve(LOCK), StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
         boolean claimed = false;
         try {
-            if (file.tryLock() != null) {
+            if (file.tryLock(claimant, 1, true) != null
+                    && isFree(file, 0, claimant)
+                    && isFree(file, claimant + 1, MAX_CLAIMANT - claimant + 1)) {
                 syncJobs();
                 claimed = true;
             }
@@ -173,6 +185,12 @@ public final class DirectoryStore implements Store {
             }
         }
         return claimed ? file : null;
+    }
+
+    private static boolean isFree(FileChannel file, long from, long bytes) throws IOException {
+        try (FileLock briefly = file.tryLock(from, bytes, false)) {
+            return briefly != null;
+        }
     }
 
     /** The last coordinator may have died between a change of a name and its sync, and the next believes what it sees. */

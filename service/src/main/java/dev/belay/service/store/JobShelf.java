@@ -126,10 +126,16 @@ public record JobShelf(Store store, String job) {
         store.delete(needless(packs, needs));
     }
 
-    /** Manifests go first, so that a crash leaves none that points at deleted packs. */
-    public void erase() throws IOException {
-        store.delete(store.list(Keys.manifests(job)));
-        store.deleteAll(Keys.job(job));
+    /**
+     * Manifests go first, so that a crash leaves none that points at deleted packs.
+     *
+     * @param fence runs between each listing and its deletion
+     */
+    public void erase(Runnable fence) throws IOException {
+        List<String> manifests = store.list(Keys.manifests(job));
+        fence.run();
+        store.delete(manifests);
+        store.deleteAll(Keys.job(job), fence);
     }
 
     private Manifest manifest(String key) throws IOException {

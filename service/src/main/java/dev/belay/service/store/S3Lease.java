@@ -30,7 +30,7 @@ final class S3Lease implements Closeable {
 
     private final S3Bucket bucket;
     private final Duration term;
-    private final String holder = UUID.randomUUID() + "/";
+    private final String holder;
     private final Thread renewer =
             Thread.ofPlatform().name("belay-s3-lease").daemon().unstarted(this::keep);
 
@@ -41,20 +41,21 @@ final class S3Lease implements Closeable {
     private volatile boolean lost;
     private volatile boolean closed;
 
-    private S3Lease(S3Bucket bucket, Duration term, @Nullable String version) {
+    private S3Lease(S3Bucket bucket, Duration term, long claimant, @Nullable String version) {
+        this.holder = claimant + "/" + UUID.randomUUID() + "/";
         this.bucket = bucket;
         this.term = term;
         this.version = version;
     }
 
-    /** Null if its holder is alive. Takes a term if that has died. */
-    static @Nullable S3Lease tryTake(S3Bucket bucket, Duration term) throws IOException {
+    /** Null if another claimant has it and is alive. Takes a term if that has died. */
+    static @Nullable S3Lease tryTake(S3Bucket bucket, Duration term, long claimant) throws IOException {
         HeadObjectResponse seen = look(bucket);
         long end = System.nanoTime() + term.toNanos();
-        if (isHeld(seen)) {
+        if (isAnothers(seen, claimant)) {
             LOG.info("Waiting up to {} s to see if the store's last coordinator is alive", term.toSeconds());
         }
-        while (seen != null && isHeld(seen) && System.nanoTime() - end < 0) {
+        while (seen != null && isAnothers(seen, claimant) && System.nanoTime() - end < 0) {
             try {
                 Thread.sleep(term.dividedBy(20));
             } catch (InterruptedException e) {
@@ -62,11 +63,11 @@ final class S3Lease implements Closeable {
             }
             String before = seen.eTag();
             seen = look(bucket);
-            if (seen != null && isHeld(seen) && !seen.eTag().equals(before)) {
+            if (seen != null && isAnothers(seen, claimant) && !seen.eTag().equals(before)) {
                 return null;
             }
         }
-        S3Lease lease = new S3Lease(bucket, term, seen == null ? null : seen.eTag());
+        S3Lease lease = new S3Lease(bucket, term, claimant, seen == null ? null : seen.eTag());
         if (!lease.write(true)) {
             return null;
         }
@@ -163,8 +164,8 @@ final class S3Lease implements Closeable {
                 .eTag();
     }
 
-    private static boolean isHeld(@Nullable HeadObjectResponse key) {
-        return key != null && key.contentLength() > 0;
+    private static boolean isAnothers(@Nullable HeadObjectResponse key, long claimant) {
+        return key != null && key.contentLength() > 0 && !S3Bucket.writerOf(key).startsWith(claimant + "/");
     }
 
     private static @Nullable HeadObjectResponse look(S3Bucket bucket) throws IOException {

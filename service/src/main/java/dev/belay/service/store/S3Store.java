@@ -148,14 +148,16 @@ public final class S3Store implements Store {
     }
 
     @Override
-    public void deleteAll(String prefix) throws IOException {
-        delete(names(prefix, null));
+    public void deleteAll(String prefix, Runnable fence) throws IOException {
+        var names = names(prefix, null);
+        fence.run();
+        delete(names);
     }
 
     @Override
-    public @Nullable Closeable tryClaim() throws IOException {
+    public @Nullable Closeable tryClaim(long claimant) throws IOException {
         requireMarker();
-        S3Lease taken = S3Lease.tryTake(bucket, leaseTerm);
+        S3Lease taken = S3Lease.tryTake(bucket, leaseTerm, claimant);
         if (taken != null) {
             lease = taken;
         }

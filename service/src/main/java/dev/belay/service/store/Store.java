@@ -1,6 +1,7 @@
 package dev.belay.service.store;
 
 import java.io.Closeable;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.AccessDeniedException;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * says that, and never looks empty.
  */
 public interface Store {
+    long MAX_CLAIMANT = 1L << 62;
     /** A key that is being written, by one thread at a time. Closing it without a commit leaves nothing. */
     interface Upload extends Closeable {
         /** Takes all the bytes. The caller may change them once this returns. */
@@ -55,15 +57,18 @@ public interface Store {
     /** Takes names that {@link #list} gave. Once this returns they stay deleted, so what they referred to may go too. */
     void delete(Collection<String> keys) throws IOException;
 
-    /** Deletes everything under a prefix. */
-    void deleteAll(String prefix) throws IOException;
+    /** Lists everything under a prefix, runs the fence, and deletes what it listed. */
+    void deleteAll(String prefix, Runnable fence) throws IOException;
 
     /**
      * Makes this process the store's one coordinator, until the result is closed or the process ends. Null if another
      * is. Two would each take the other's new files for leftovers.
+     *
+     * @param claimant from 1 to {@link #MAX_CLAIMANT}. Processes that give the same one fence each other by other means,
+     *     so one need not wait for another that is frozen.
      */
     @Nullable
-    Closeable tryClaim() throws IOException;
+    Closeable tryClaim(long claimant) throws IOException;
 
     /** Words a failure for an operator, naming the store. */
     default String explain(IOException failure) {

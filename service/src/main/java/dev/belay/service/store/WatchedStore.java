@@ -100,13 +100,13 @@ public final class WatchedStore implements Store {
     }
 
     @Override
-    public void deleteAll(String prefix) throws IOException {
-        store.deleteAll(prefix);
+    public void deleteAll(String prefix, Runnable fence) throws IOException {
+        store.deleteAll(prefix, fence);
     }
 
     @Override
-    public @Nullable Closeable tryClaim() throws IOException {
-        return store.tryClaim();
+    public @Nullable Closeable tryClaim(long claimant) throws IOException {
+        return store.tryClaim(claimant);
     }
 
     @Override

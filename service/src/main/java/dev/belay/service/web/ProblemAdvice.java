@@ -26,20 +26,23 @@ class ProblemAdvice extends ResponseEntityExceptionHandler {
     @Override
     protected @Nullable ResponseEntity<Object> handleHttpMessageNotReadable(
             HttpMessageNotReadableException e, HttpHeaders headers, HttpStatusCode status, WebRequest request) {
-        ResponseStatusException problem = switch (e.getCause()) {
-            case UnrecognizedPropertyException unknown ->
-                Problems.badField(
-                        field(unknown), "is no field of this request, which takes " + unknown.getKnownPropertyIds());
-            case MismatchedInputException wrong
-            when !wrong.getPath().isEmpty() -> Problems.badField(field(wrong), "must be " + expected(wrong));
-            case JacksonException wrong
-            when !wrong.getPath().isEmpty() ->
-                Problems.badField(field(wrong), "cannot be read: " + wrong.getOriginalMessage());
-            case StreamReadException wrong ->
-                new ResponseStatusException(status, "the body is not JSON: " + wrong.getOriginalMessage());
-            case null, default -> new ResponseStatusException(status, "the body must be one JSON object");
-        };
-        return handleExceptionInternal(problem, null, headers, status, request);
+        ResponseStatusException problem =
+                switch (e.getMostSpecificCause() instanceof ResponseStatusException own ? own : e.getCause()) {
+                    case ResponseStatusException tooLarge -> tooLarge;
+                    case UnrecognizedPropertyException unknown ->
+                        Problems.badField(
+                                field(unknown),
+                                "is no field of this request, which takes " + unknown.getKnownPropertyIds());
+                    case MismatchedInputException wrong
+                    when !wrong.getPath().isEmpty() -> Problems.badField(field(wrong), "must be " + expected(wrong));
+                    case JacksonException wrong
+                    when !wrong.getPath().isEmpty() ->
+                        Problems.badField(field(wrong), "cannot be read: " + wrong.getOriginalMessage());
+                    case StreamReadException wrong ->
+                        new ResponseStatusException(status, "the body is not JSON: " + wrong.getOriginalMessage());
+                    case null, default -> new ResponseStatusException(status, "the body must be one JSON object");
+                };
+        return handleExceptionInternal(problem, null, headers, problem.getStatusCode(), request);
     }
 
     @Override

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.server.ResponseStatusException;
 
@@ -24,12 +25,28 @@ public final class Problems {
         return new ResponseStatusException(HttpStatus.NOT_FOUND, sentence);
     }
 
+    public static ResponseStatusException forbidden(String sentence) {
+        return new ResponseStatusException(HttpStatus.FORBIDDEN, sentence);
+    }
+
+    public static ResponseStatusException tooLarge(int limit) {
+        return new ResponseStatusException(
+                HttpStatus.CONTENT_TOO_LARGE, "a body may have " + (limit >> 10) + " KiB at most");
+    }
+
     public static ResponseStatusException conflict(String sentence) {
         return new ResponseStatusException(HttpStatus.CONFLICT, sentence);
     }
 
     public static ResponseStatusException unavailable(String sentence) {
         return new ResponseStatusException(HttpStatus.SERVICE_UNAVAILABLE, sentence);
+    }
+
+    public static <T> T required(String field, @Nullable T value) {
+        if (value == null) {
+            throw badField(field, "is required");
+        }
+        return value;
     }
 
     /** Returns the name, or refuses it with the rule. */
@@ -57,12 +74,14 @@ public final class Problems {
     /** One of the choices by its name, in any case. */
     public static <T extends Enum<T>> T choice(String field, String text, List<T> choices) {
         return choices.stream()
-                .filter(choice -> choice.name().equalsIgnoreCase(text.strip()))
+                .filter(choice -> word(choice).equalsIgnoreCase(text.strip()))
                 .findFirst()
                 .orElseThrow(() -> badField(
                         field,
-                        choices.stream()
-                                .map(choice -> choice.name().toLowerCase(Locale.ROOT))
-                                .collect(Collectors.joining(" or ", "must be ", ""))));
+                        choices.stream().map(Problems::word).collect(Collectors.joining(" or ", "must be ", ""))));
+    }
+
+    private static String word(Enum<?> choice) {
+        return choice.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 }

@@ -13,7 +13,7 @@ final class Claimant {
         Store store = arguments.length == 1
                 ? new DirectoryStore(Path.of(arguments[0]))
                 : S3ContractTest.open(arguments[0], URI.create(arguments[1]), Path.of("target"));
-        try (Closeable claim = store.tryClaim()) {
+        try (Closeable claim = store.tryClaim(1)) {
             System.out.println(claim == null ? "refused" : "claimed");
             System.in.readAllBytes();
         }

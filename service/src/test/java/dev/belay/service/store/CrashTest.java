@@ -79,7 +79,7 @@ class CrashTest {
         assertThat(files(disk)).hasSameElementsAs(filesOf(durable.values()));
         drop(5L);
         records.add(null);
-        shelf.erase();
+        shelf.erase(() -> {});
         deleted.add(5L);
         crash("the erasure");
 
@@ -169,7 +169,7 @@ class CrashTest {
 
         assertThat(files(left)).as("the files after a collection").hasSameElementsAs(filesOf(offered.values()));
         assertThat(openAll(found)).isEqualTo(offered);
-        found.erase();
+        found.erase(() -> {});
         assertThat(JobShelf.jobs(found.store())).isEmpty();
     }
 

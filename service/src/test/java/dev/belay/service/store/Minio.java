@@ -139,7 +139,7 @@ public final class Minio {
         FileSystemUtils.deleteRecursively(directory.toFile());
     }
 
-    private static int freePort() throws IOException {
+    public static int freePort() throws IOException {
         try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
         }

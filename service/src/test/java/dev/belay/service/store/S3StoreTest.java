@@ -81,7 +81,7 @@ class S3StoreTest {
         ByteBuffer range = ByteBuffer.allocate(MIB);
         proxy.spoilFirstTries(fault);
 
-        try (Closeable claim = flaky.tryClaim()) {
+        try (Closeable claim = flaky.tryClaim(2)) {
             assertThat(claim).isNotNull();
             flaky.put(pack, content);
             flaky.put("a/small", new byte[] {1, 2});
@@ -209,7 +209,7 @@ class S3StoreTest {
         }
 
         assertThatIOException()
-                .isThrownBy(() -> store.deleteAll("a/"))
+                .isThrownBy(() -> store.deleteAll("a/", () -> {}))
                 .withMessageContainingAll("1 of 2", "a/held", "AccessDenied");
         assertThat(store.list("a/")).containsExactly("a/held");
     }
@@ -217,27 +217,27 @@ class S3StoreTest {
     @Test
     void aCoordinatorThatWasCutOffAndReplacedChangesNothing() throws IOException {
         direct.put("a/key", new byte[1]);
-        try (Closeable old = flaky.tryClaim()) {
+        try (Closeable old = flaky.tryClaim(2)) {
             proxy.spoil(request -> request.contains(S3Lease.KEY) ? Fault.DROP_REQUEST : Fault.NONE);
             // A renewal that was already on its way costs one try.
-            try (Closeable next = await().atMost(PATIENCE).until(direct::tryClaim, Objects::nonNull)) {
+            try (Closeable next = await().atMost(PATIENCE).until(() -> direct.tryClaim(4), Objects::nonNull)) {
                 proxy.spoil(_ -> Fault.NONE);
 
                 assertThatIOException()
                         .isThrownBy(() -> flaky.delete(List.of("a/key")))
                         .withMessageContaining("another coordinator");
-                assertThatIOException().isThrownBy(() -> flaky.deleteAll("a/"));
+                assertThatIOException().isThrownBy(() -> flaky.deleteAll("a/", () -> {}));
                 assertThatIOException().isThrownBy(() -> flaky.put("a/new", new byte[1]));
                 old.close();
                 assertThat(direct.list("a/")).containsExactly("a/key");
-                assertThat(flaky.tryClaim()).isNull();
+                assertThat(flaky.tryClaim(3)).isNull();
             }
         }
     }
 
     @Test
     void aLeaseThatRanOutButWasNotTakenIsKept() throws IOException {
-        try (Closeable claim = flaky.tryClaim()) {
+        try (Closeable claim = flaky.tryClaim(2)) {
             proxy.spoil(request -> request.contains(S3Lease.KEY) ? Fault.DROP_REPLY : Fault.NONE);
             await().atMost(PATIENCE)
                     .untilAsserted(() -> assertThatIOException().isThrownBy(() -> flaky.delete(List.of("a/key"))));
@@ -245,7 +245,7 @@ class S3StoreTest {
             proxy.spoil(_ -> Fault.NONE);
 
             flaky.put("a/key", new byte[1]);
-            assertThat(direct.tryClaim()).isNull();
+            assertThat(direct.tryClaim(3)).isNull();
         }
     }
 

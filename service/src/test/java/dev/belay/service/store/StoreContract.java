@@ -87,8 +87,8 @@ abstract class StoreContract {
 
     static void assertUnreachable(Store store, String words) {
         List<ThrowingCallable> calls = new ArrayList<>(lookUps(store));
-        calls.addAll(
-                List.of(() -> store.list("a/"), () -> store.put("a/new", new byte[1]), () -> store.deleteAll("a/")));
+        calls.addAll(List.of(
+                () -> store.list("a/"), () -> store.put("a/new", new byte[1]), () -> store.deleteAll("a/", () -> {})));
         assertThat(calls)
                 .allSatisfy(call -> assertThatIOException()
                         .isThrownBy(call)
@@ -190,7 +190,7 @@ abstract class StoreContract {
             assertThat(store.list("a/")).singleElement().asString().startsWith("a/crashed");
             assertThat(store.list("b/")).containsExactly("b/deep");
             store.delete(store.list("a/"));
-            store.deleteAll("b/");
+            store.deleteAll("b/", () -> {});
 
             assertThat(store.list("a/")).isEmpty();
             assertThat(store.list("b/")).isEmpty();
@@ -207,8 +207,8 @@ abstract class StoreContract {
 
         assertThat(store.list("a/")).containsExactly("a/b c+%", "a/x", "a/x-y", "a/x.y");
         assertThat(store.list("none/")).isEmpty();
-        store.deleteAll("a/x/");
-        store.deleteAll("none/");
+        store.deleteAll("a/x/", () -> {});
+        store.deleteAll("none/", () -> {});
         store.delete(List.of("a/b c+%", "a/absent"));
         store.delete(List.of());
         assertThat(store.list("a/")).containsExactly("a/x-y", "a/x.y");
@@ -279,13 +279,16 @@ abstract class StoreContract {
                             .filter(line -> line.matches("claimed|refused"))
                             .findFirst())
                     .contains("claimed");
-            assertThat(store.tryClaim()).isNull();
+            assertThat(store.tryClaim(3)).isNull();
+            try (Closeable standby = store.tryClaim(1)) {
+                assertThat(standby).as("a claim of the same claimant").isNotNull();
+            }
         } finally {
             other.destroyForcibly().waitFor();
         }
 
         for (int i = 0; i < 2; i++) {
-            try (Closeable claim = store.tryClaim()) {
+            try (Closeable claim = store.tryClaim(2)) {
                 assertThat(claim).isNotNull();
             }
         }

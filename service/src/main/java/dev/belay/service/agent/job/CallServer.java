@@ -78,6 +78,9 @@ abstract sealed class CallServer implements RankConnection.Listener permits Rank
     public void expect(long bytes) {}
 
     @Override
+    public void request(boolean stop) {}
+
+    @Override
     public final void call(Call call) {
         if (!calls.offer(call)) {
             throw new IllegalArgumentException(this + " sends calls without waiting for their results");

@@ -84,7 +84,7 @@ final class Capture {
             if (draft.failure() != null) {
                 throw new IOException(draft.failure());
             }
-            List<Slot> slots = job.tiers.tryTake(arena, ChunkPool.Use.CAPTURE, layout.chunks());
+            List<Slot> slots = job.memory.tryTake(arena, ChunkPool.Use.CAPTURE, layout.chunks());
             if (slots == null) {
                 drainToStore();
             } else {

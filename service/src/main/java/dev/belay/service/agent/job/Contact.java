@@ -1,9 +1,12 @@
 package dev.belay.service.agent.job;
 
 import dev.belay.dataplane.pool.Monitors;
+import dev.belay.service.cluster.Grant;
 import dev.belay.service.cluster.Orders;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +20,7 @@ public final class Contact {
     private volatile long heardAt = System.nanoTime();
     private volatile @Nullable String trouble;
     private volatile Set<String> peers = Set.of();
+    private volatile Map<String, Grant> operators = Map.of();
     private volatile boolean leaving;
     private boolean news;
 
@@ -56,8 +60,13 @@ public final class Contact {
         term = orders.term();
     }
 
-    public void learnPeers(Set<String> names) {
+    public void learnRoster(Set<String> names, Map<String, Grant> operatorsByHash) {
         peers = Set.copyOf(names);
+        operators = operatorsByHash;
+    }
+
+    public Optional<Grant> operator(String tokenHash) {
+        return Optional.ofNullable(operators.get(tokenHash));
     }
 
     /** The other nodes that are up. */

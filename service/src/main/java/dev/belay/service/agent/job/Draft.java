@@ -7,6 +7,7 @@ import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.agent.rank.Call;
 import dev.belay.service.agent.tier.Filled;
 import dev.belay.service.agent.tier.ImageWriter;
+import dev.belay.service.agent.tier.JobMemory;
 import dev.belay.service.agent.tier.Tiers;
 import dev.belay.service.checkpoint.Round;
 import dev.belay.service.cluster.JobReport;
@@ -38,6 +39,7 @@ final class Draft implements AutoCloseable {
     final JobReport.Writer identity;
 
     private final Tiers tiers;
+    private final JobMemory memory;
     private final SlotArena arena;
     private final ImageWriter writer;
     private final StreamTable table = new StreamTable();
@@ -54,6 +56,7 @@ final class Draft implements AutoCloseable {
     Draft(LocalJob job, SlotArena arena, Round round, Run.Base base) {
         this.identity = new JobReport.Writer(round, base.sequence());
         this.tiers = job.tiers;
+        this.memory = job.memory;
         this.arena = arena;
         String map = base.maps().get(round.rank());
         this.writer = new ImageWriter(job.memory, round, map == null ? List.of() : List.of(map), job.contact.term());
@@ -150,8 +153,8 @@ final class Draft implements AutoCloseable {
     }
 
     private @Nullable List<Slot> takeRoom(int count) throws IOException {
-        int spare = tiers.pool().room(ChunkPool.Use.CAPTURE);
-        return tiers.tryTake(arena, ChunkPool.Use.CAPTURE, Math.clamp(spare, 1, count));
+        int spare = arena.room(ChunkPool.Use.CAPTURE);
+        return memory.tryTake(arena, ChunkPool.Use.CAPTURE, Math.clamp(spare, 1, count));
     }
 
     private List<Slot> makeRoom(int count) throws IOException, InterruptedException {

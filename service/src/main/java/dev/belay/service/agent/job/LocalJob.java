@@ -20,9 +20,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a job's orders into the state of its sessions, captures and tasks, and that state into its report. */
 final class LocalJob {
@@ -40,6 +41,7 @@ final class LocalJob {
     private final List<Capture> captures = new ArrayList<>();
     private final Muster muster = new Muster();
     private volatile long runningRanks;
+    private JobReport.@Nullable Request request;
     private long placedIncarnation;
     private Run.Placement placement = new Run.Placement(0, Map.of());
 
@@ -111,6 +113,8 @@ final class LocalJob {
                 route(placedIncarnation);
             }
         }
+        memory.limitTo(orders.share());
+        request = request != null && request.id() == orders.served() ? null : request;
         orders.fates().forEach(this::apply);
         for (Session session : List.copyOf(sessions.values())) {
             JobOrders.Seat seat = orders.seats().get(session.id);
@@ -147,6 +151,22 @@ final class LocalJob {
         }
     }
 
+    /** Asks the coordinator for an epoch. A stop that has not been served yet stands. */
+    synchronized void request(boolean stop) {
+        if (request == null || !request.stop()) {
+            request = new JobReport.Request(ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE), stop);
+            contact.changed();
+        }
+    }
+
+    synchronized boolean isRequesting() {
+        return request != null;
+    }
+
+    synchronized boolean usesVcs() {
+        return sessions.values().stream().anyMatch(session -> session.isRunning() && session.member().messaging);
+    }
+
     synchronized void add(Capture capture) {
         captures.add(capture);
     }
@@ -177,10 +197,7 @@ final class LocalJob {
             wanted += session.forecast();
         }
         var _ = sessions.isEmpty() ? jobsWithRanks.remove(name()) : jobsWithRanks.add(name());
-        Predicate<String> idle = job -> !jobsWithRanks.contains(job);
-        for (boolean evicted = true; evicted && tiers.pool().room(ChunkPool.Use.CAPTURE) < wanted; ) {
-            evicted = tiers.held().evict(idle);
-        }
+        memory.makeRoom(ChunkPool.Use.CAPTURE, wanted, job -> !jobsWithRanks.contains(job));
     }
 
     synchronized JobReport report() {
@@ -200,6 +217,7 @@ final class LocalJob {
                 servers.stream()
                         .flatMap(server -> Stream.ofNullable(server.view.report()))
                         .toList(),
+                request,
                 memory.damage());
     }
 

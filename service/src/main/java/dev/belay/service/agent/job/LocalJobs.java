@@ -52,7 +52,7 @@ public final class LocalJobs implements RankListener.Host {
         Set<String> named = orders.jobs().stream().map(JobOrders::job).collect(Collectors.toSet());
         jobs.forEach((name, job) -> {
             if (!named.contains(name)) {
-                job.apply(JobOrders.onlyTasks(name, List.of()));
+                job.apply(JobOrders.onlyTasks(name, List.of(), job.memory.share()));
             }
         });
     }
@@ -65,6 +65,15 @@ public final class LocalJobs implements RankListener.Host {
     /** Tells every rank that waits for a result that the agent is alive. */
     public synchronized void reassure() {
         jobs.values().forEach(LocalJob::reassure);
+    }
+
+    /** Asks for a checkpoint of each job whose VCs would end with this agent, so that it rolls back by little. */
+    public synchronized void saveThoseWithVcs() {
+        jobs.values().stream().filter(LocalJob::usesVcs).forEach(job -> job.request(false));
+    }
+
+    public synchronized boolean isRequesting() {
+        return jobs.values().stream().anyMatch(LocalJob::isRequesting);
     }
 
     public synchronized boolean isCapturing() {

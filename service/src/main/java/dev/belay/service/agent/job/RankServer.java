@@ -49,6 +49,15 @@ final class RankServer extends CallServer {
     }
 
     @Override
+    public void request(boolean stop) {
+        synchronized (job) {
+            if (session.isRunning() && session.dismissal() == null) {
+                job.request(stop);
+            }
+        }
+    }
+
+    @Override
     @Nullable
     Result admit() throws IOException, InterruptedException {
         ControlPage control;

@@ -47,7 +47,7 @@ final class Session {
         this.id = ticket != null ? ticket.session() : UUID.randomUUID().getLeastSignificantBits();
         this.claim = hello.claim();
         this.connection = connection;
-        this.slots = new SlotForecast(job.tiers.pool());
+        this.slots = new SlotForecast(job.memory);
     }
 
     // The rest is called with the job's monitor held.
@@ -85,6 +85,9 @@ final class Session {
         if (newSeat.verdict() == JobOrders.Verdict.ADMITTED) {
             run = newRun;
         }
+        if (arena != null) {
+            arena.limitTo(job.memory.share());
+        }
         steer();
     }
 
@@ -98,6 +101,7 @@ final class Session {
     ControlPage furnish() throws IOException {
         control = new ControlPage();
         arena = job.tiers.pool().open("belay-" + job.name() + "-" + claim.rank(), connection::map);
+        arena.limitTo(job.memory.share());
         return control;
     }
 

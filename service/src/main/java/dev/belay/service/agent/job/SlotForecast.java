@@ -1,8 +1,8 @@
 package dev.belay.service.agent.job;
 
-import dev.belay.dataplane.pool.ChunkPool;
 import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.agent.tier.ImageWriter;
+import dev.belay.service.agent.tier.JobMemory;
 
 /**
  * How many slots to have faulted in for one rank. A capture never takes the slots of the last good one, so a rank
@@ -12,14 +12,14 @@ final class SlotForecast {
     /** How far to keep ahead of streams that have outgrown the last capture's. */
     private static final int MOST_AHEAD = 64;
 
-    private final ChunkPool pool;
+    private final JobMemory memory;
     private int regions;
     private int lastStreamed;
     private int streamed;
     private boolean hurried;
 
-    SlotForecast(ChunkPool pool) {
-        this.pool = pool;
+    SlotForecast(JobMemory memory) {
+        this.memory = memory;
     }
 
     void expect(long bytes) {
@@ -51,6 +51,6 @@ final class SlotForecast {
     }
 
     private int fitting(int slots) {
-        return slots <= pool.capacity() ? slots : pool.reserve();
+        return slots <= memory.capacity() ? slots : memory.tiers().pool().reserve();
     }
 }

@@ -35,6 +35,9 @@ public final class RankConnection implements AutoCloseable {
     public interface Listener {
         void expect(long bytes);
 
+        /** The rank asks for a checkpoint of its job. */
+        void request(boolean stop);
+
         void call(Call call) throws IOException;
     }
 
@@ -88,6 +91,7 @@ public final class RankConnection implements AutoCloseable {
                         return Farewell.WILL_RETURN;
                     }
                     case RankFrames.EXPECT -> listener.expect(RankFrames.expectedBytes(frame.body));
+                    case RankFrames.REQUEST -> listener.request(frame.body.getInt() != 0);
                     case RankFrames.COPIED -> copied(RankFrames.sentence(frame.body));
                     default -> listener.call(RankFrames.call(frame.type, frame.body));
                 }

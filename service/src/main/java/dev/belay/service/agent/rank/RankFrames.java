@@ -6,6 +6,7 @@ import dev.belay.service.checkpoint.SavedObject;
 import dev.belay.service.cluster.EpochState;
 import dev.belay.service.cluster.RankReport;
 import dev.belay.service.cluster.ViewPlan;
+import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -38,6 +39,7 @@ import java.util.Set;
  *                   kind stream mode modified:64 tail:64 tail_bytes name:text)*
  * LIST        epoch:64 rank
  * READ        epoch:64 rank tag:64 start:64 bytes:64, which are copied in to region 0
+ * REQUEST     stop
  * </pre>
  */
 final class RankFrames {
@@ -60,6 +62,7 @@ final class RankFrames {
     static final int STREAMED = 12;
     static final int LIST = 13;
     static final int READ = 14;
+    static final int REQUEST = 15;
 
     static final int RESULT = 64;
     static final int WELCOME = 65;

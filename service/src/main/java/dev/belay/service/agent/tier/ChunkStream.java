@@ -94,7 +94,7 @@ final class ChunkStream implements AutoCloseable {
         int end = Math.min(chunks.size(), position + Math.min(READ_AHEAD, 1 + 4 * position));
         for (looked = Math.max(looked, position); looked < end; looked++) {
             if (!memory.has(chunks.get(looked))) {
-                List<Slot> slot = memory.tiers().pool().room(ChunkPool.Use.RESTORE) > 1
+                List<Slot> slot = memory.arena().room(ChunkPool.Use.RESTORE) > 1
                         ? memory.arena().tryTake(ChunkPool.Use.RESTORE, 1)
                         : null;
                 if (slot == null) {

@@ -119,7 +119,7 @@ public final class ImageWriter implements AutoCloseable {
         for (long at = 0; at < content.byteSize(); at += ChunkRef.MAX_LENGTH) {
             parts.add(content.asSlice(at, Math.min(ChunkRef.MAX_LENGTH, content.byteSize() - at)));
         }
-        List<Slot> slots = spill == null ? tiers.tryTake(memory.arena(), ChunkPool.Use.CAPTURE, parts.size()) : null;
+        List<Slot> slots = spill == null ? memory.tryTake(memory.arena(), ChunkPool.Use.CAPTURE, parts.size()) : null;
         if (slots == null) {
             movePinnedToStore();
             List<ChunkRef> named = new ArrayList<>();

@@ -2,6 +2,7 @@ package dev.belay.service.agent.tier;
 
 import dev.belay.dataplane.ChunkKey;
 import dev.belay.dataplane.pool.ChunkPool;
+import dev.belay.dataplane.pool.Share;
 import dev.belay.dataplane.pool.Slot;
 import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.checkpoint.ChunkRef;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One job's share of the memory tier. Its own arena, which no rank maps, has indexes, replicas and bytes in transit. */
@@ -26,6 +28,7 @@ public final class JobMemory implements AutoCloseable {
     private final SlotArena arena;
     private final Runnable onDamage;
     private volatile long damage;
+    private volatile @Nullable Share share;
 
     public JobMemory(Tiers tiers, String job, Runnable onDamage) throws IOException {
         this.onDamage = onDamage;
@@ -48,6 +51,47 @@ public final class JobMemory implements AutoCloseable {
 
     SlotArena arena() {
         return arena;
+    }
+
+    /** The owner of a share is the prefix of its tenant's jobs. */
+    public void limitTo(@Nullable Share next) {
+        share = next;
+        arena.limitTo(next);
+    }
+
+    public @Nullable Share share() {
+        return share;
+    }
+
+    /** How many slots the job could keep if no other had any. */
+    public int capacity() {
+        return arena.capacity();
+    }
+
+    /** Takes slots, evicting durable images if that is what it needs. Null if there is still no room. */
+    public @Nullable List<Slot> tryTake(SlotArena from, ChunkPool.Use use, int count) throws IOException {
+        List<Slot> slots = from.tryTake(use, count);
+        while (slots == null && count <= capacity() && evictFor(use, count, _ -> true)) {
+            slots = from.tryTake(use, count);
+        }
+        return slots;
+    }
+
+    /** Evicts durable images of these jobs until there is room. Returns whether there is. */
+    public boolean makeRoom(ChunkPool.Use use, long count, Predicate<String> jobs) {
+        while (arena.room(use) < count) {
+            if (!evictFor(use, count, jobs)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** A tenant that its share holds back gains nothing from the images of others, and may not have them. */
+    private boolean evictFor(ChunkPool.Use use, long count, Predicate<String> jobs) {
+        Share own = share;
+        boolean heldBack = arena.room(use) < Math.min(count, tiers.pool().room(use));
+        return tiers.held().evict(own != null && heldBack ? jobs.and(other -> other.startsWith(own.owner())) : jobs);
     }
 
     ChunkKey key(ChunkRef chunk) {

@@ -39,19 +39,17 @@ record Replication(JobMemory memory, Task task) {
 
     /** Spares the network a copy that would only be thrown away, again at each retry. */
     private void requireRoom(List<ChunkRef> chunks) throws IOException {
-        Tiers tiers = memory.tiers();
         long lacking = chunks.stream().filter(chunk -> !memory.has(chunk)).count();
-        while (tiers.pool().room(ChunkPool.Use.REPLICA) < lacking) {
-            if (!task.needed()
-                    || lacking > tiers.pool().capacity()
-                    || !tiers.held().evict(_ -> true)) {
-                throw full();
-            }
+        if (lacking > memory.capacity() || !memory.makeRoom(ChunkPool.Use.REPLICA, lacking, _ -> task.needed())) {
+            throw full();
         }
     }
 
-    private static IOException full() {
-        return new IOException("its pool is full: give it more --memory");
+    private IOException full() {
+        return new IOException(
+                memory.share() == null
+                        ? "its pool is full: give it more --memory"
+                        : "its pool, or the tenant's share of it, is full");
     }
 
     private Slot obtain(ImageReader reader, ChunkRef chunk) throws IOException {
@@ -59,9 +57,8 @@ record Replication(JobMemory memory, Task task) {
         if (had != null) {
             return had;
         }
-        Tiers tiers = memory.tiers();
         List<Slot> room = task.needed()
-                ? tiers.tryTake(memory.arena(), ChunkPool.Use.REPLICA, 1)
+                ? memory.tryTake(memory.arena(), ChunkPool.Use.REPLICA, 1)
                 : memory.arena().tryTake(ChunkPool.Use.REPLICA, 1);
         if (room == null) {
             throw full();
@@ -72,7 +69,7 @@ record Replication(JobMemory memory, Task task) {
             room.getFirst().release();
             throw e;
         }
-        tiers.meters().saved(Tier.PARTNER, chunk.length());
+        memory.tiers().meters().saved(Tier.PARTNER, chunk.length());
         return room.getFirst();
     }
 }

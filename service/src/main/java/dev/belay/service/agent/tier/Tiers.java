@@ -65,17 +65,6 @@ public record Tiers(
         return Objects.requireNonNull(dataPlane);
     }
 
-    /** Takes slots, evicting durable images if that is what it needs. Null if there is still no room. */
-    public @Nullable List<Slot> tryTake(SlotArena arena, ChunkPool.Use use, int count) throws IOException {
-        while (count <= pool.capacity()) {
-            List<Slot> slots = arena.tryTake(use, count);
-            if (slots != null || !held.evict(_ -> true)) {
-                return slots;
-            }
-        }
-        return null;
-    }
-
     /** Takes slots for bytes that only pass through. Others soon give theirs back, so it waits instead of evicting. */
     public List<Slot> take(SlotArena arena, ChunkPool.Use use, int count, Duration patience)
             throws IOException, InterruptedException {
@@ -85,7 +74,7 @@ public record Tiers(
             if (slots != null) {
                 return slots;
             }
-            pool.awaitRoom(use, count, Duration.ofNanos(left));
+            arena.awaitRoom(use, count, Duration.ofNanos(left));
         }
         throw new IOException("the pool of node " + node + " had no room for " + patience.toSeconds() + " s");
     }

@@ -2,6 +2,7 @@ package dev.belay.service.coordinator.jobs;
 
 import dev.belay.service.cluster.EpochState;
 import dev.belay.service.config.Role;
+import dev.belay.service.web.Paging;
 import dev.belay.service.web.Problems;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -10,6 +11,7 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springdoc.core.annotations.ParameterObject;
 import org.springframework.context.annotation.Profile;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -93,17 +95,14 @@ class CheckpointController {
 
     @GetMapping
     @Operation(summary = "List a job's epochs, newest first")
-    List<EpochView> listCheckpoints(@PathVariable String job) {
-        return service.epochs(job);
+    ResponseEntity<List<EpochView>> listCheckpoints(@PathVariable String job, @ParameterObject Paging paging) {
+        return paging.answer(service.epochs(job, paging), EpochView::epoch);
     }
 
     @PatchMapping("/{epoch}")
     @Operation(summary = "Pin or unpin an epoch")
     EpochView updateCheckpoint(@PathVariable String job, @PathVariable long epoch, @RequestBody EpochChange change) {
-        if (change.pinned == null) {
-            throw Problems.badField("pinned", "is required");
-        }
-        return service.pin(job, epoch, change.pinned);
+        return service.pin(job, epoch, Problems.required("pinned", change.pinned));
     }
 
     @DeleteMapping("/{epoch}")

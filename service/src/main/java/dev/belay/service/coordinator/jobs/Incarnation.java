@@ -4,6 +4,7 @@ import dev.belay.service.cluster.Mode;
 import dev.belay.service.cluster.RankReport;
 import dev.belay.service.cluster.RestorePlan;
 import dev.belay.service.cluster.Run;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -49,7 +50,7 @@ final class Incarnation {
     record End(EndKind kind, String cause) {}
 
     /** What is fixed when it begins. */
-    record Identity(long id, int number, String launch, int ranks, Mode mode, boolean fresh) {}
+    record Identity(long id, int number, String launch, int ranks, Mode mode, boolean fresh, Instant startedAt) {}
 
     /** What the catalog keeps of it. */
     record Row(
@@ -134,6 +135,10 @@ final class Incarnation {
 
     int ranks() {
         return identity.ranks;
+    }
+
+    int attached() {
+        return seats(SeatState.RUNNING).size() - missingSince.size();
     }
 
     void seat(Seat seat) {

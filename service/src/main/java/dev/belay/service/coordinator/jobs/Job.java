@@ -4,6 +4,7 @@ import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.cluster.EpochState;
 import dev.belay.service.cluster.JobReport;
 import dev.belay.service.cluster.ViewPlan;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -49,6 +50,9 @@ final class Job {
 
     /** By node, as {@link JobReport#damage}. */
     final Map<String, Long> damageSeen = new HashMap<>();
+
+    /** By the id of an agent's request, or of a node's drain: the epoch that serves it. */
+    final Map<Long, Epoch> requests = new HashMap<>();
 
     /** The latest, done or not. */
     @Nullable
@@ -163,6 +167,14 @@ final class Job {
         return lineageEpochs().stream()
                 .filter(epoch -> epoch.state.hasReached(level) && epoch.isUsable())
                 .findFirst();
+    }
+
+    /** Since when the run's work is in no checkpoint of this level. */
+    Instant savedAt(Incarnation live, EpochState level) {
+        return newest(level)
+                .map(epoch -> epoch.checkpoint().label().takenAt())
+                .filter(live.identity.startedAt()::isBefore)
+                .orElse(live.identity.startedAt());
     }
 
     List<Epoch> newestFirst() {

@@ -1,7 +1,9 @@
 package dev.belay.service.coordinator.jobs;
 
+import dev.belay.service.cluster.Grant;
 import dev.belay.service.cluster.Mode;
 import dev.belay.service.config.Role;
+import dev.belay.service.web.Paging;
 import dev.belay.service.web.Problems;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -11,9 +13,11 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.springdoc.core.annotations.ParameterObject;
 import org.springframework.context.annotation.Profile;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
+import org.springframework.security.core.annotation.AuthenticationPrincipal;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PatchMapping;
@@ -81,18 +85,19 @@ class JobController {
 
     @GetMapping
     @Operation(summary = "List the jobs")
-    List<JobView> listJobs() {
-        return service.list();
+    ResponseEntity<List<JobView>> listJobs(@AuthenticationPrincipal Grant caller, @ParameterObject Paging paging) {
+        return paging.answer(service.list(caller, paging), JobView::name);
     }
 
     @PostMapping
     @ResponseStatus(HttpStatus.CREATED)
     @Operation(summary = "Create a job with its settings", description = "A job's first attach creates it too.")
-    ResponseEntity<JobView> createJob(@RequestBody JobRequest request) {
-        if (request.name == null) {
-            throw Problems.badField("name", "is required");
+    ResponseEntity<JobView> createJob(@AuthenticationPrincipal Grant caller, @RequestBody JobRequest request) {
+        String name = Problems.validName("name", Problems.required("name", request.name));
+        if (!caller.owns(name)) {
+            throw Problems.forbidden(caller.describe());
         }
-        JobView job = service.create(Problems.validName("name", request.name), request.applyTo(Settings.DEFAULTS));
+        JobView job = service.create(name, request.applyTo(Settings.DEFAULTS));
         return ResponseEntity.created(URI.create("/api/v1/jobs/" + job.name())).body(job);
     }
 

@@ -1,8 +1,10 @@
 package dev.belay.service.coordinator.jobs;
 
 import dev.belay.service.cluster.EpochState;
+import dev.belay.service.cluster.Grant;
 import dev.belay.service.config.Role;
 import dev.belay.service.coordinator.Loop;
+import dev.belay.service.web.Paging;
 import dev.belay.service.web.Problems;
 import java.time.Duration;
 import java.util.List;
@@ -36,8 +38,10 @@ class JobService {
         this.jobs = jobs;
     }
 
-    List<JobView> list() {
-        return loop.call(() -> jobs.all().map(job -> JobView.of(job, false)).toList());
+    List<JobView> list(Grant caller, Paging paging) {
+        return loop.call(() -> paging.take(jobs.after(paging.afterName())
+                .filter(job -> caller.sees(job.name))
+                .map(job -> JobView.of(job, false))));
     }
 
     JobView get(String name) {
@@ -46,6 +50,10 @@ class JobService {
 
     JobView create(String name, Settings settings) {
         return loop.call(() -> {
+            Optional<String> overLimit = jobs.overLimit(name);
+            if (overLimit.isPresent() && jobs.find(name).isEmpty()) {
+                throw Problems.conflict(overLimit.get());
+            }
             Job job = jobs.named(name);
             if (job.exists || job.deleting) {
                 throw Problems.conflict("job " + name + " exists");
@@ -72,7 +80,7 @@ class JobService {
     boolean delete(String name) {
         Job doomed = read(name, job -> {
             Incarnation live = job.liveRun();
-            if (live != null && live.seats(Incarnation.SeatState.RUNNING).size() > live.missingSince.size()) {
+            if (live != null && live.attached() > 0) {
                 throw Problems.conflict("job " + name + " is running: stop it first");
             }
             job.deleting = true;
@@ -87,7 +95,6 @@ class JobService {
         return await(doomed, () -> !doomed.exists, DELETE_PATIENCE);
     }
 
-    /** Joins the epoch that has yet to choose its cut, if there is one, so that any number of callers make two at most. */
     EpochView checkpoint(String name, @Nullable EpochState stopAt, @Nullable String key) {
         return change(name, job -> {
             Optional<Epoch> repeated = job.epochs(epoch -> key != null && epoch.keys.contains(key)).stream()
@@ -95,35 +102,23 @@ class JobService {
             if (repeated.isPresent()) {
                 return EpochView.of(job, repeated.get());
             }
-            Incarnation run = running(job);
-            Epoch epoch = job.epochs(open -> open.state.compareTo(EpochState.CAPTURING) < 0).stream()
-                    .reduce((_, later) -> later)
-                    .orElseGet(() -> jobs.lifecycle.open(
-                            job,
-                            run,
-                            Epoch.Trigger.REQUEST,
-                            null,
-                            Barriers.isBusy(job, Long.MAX_VALUE) ? EpochState.QUEUED : EpochState.PAUSING));
-            if (key != null && epoch.keys.size() >= MAX_KEYS_PER_EPOCH) {
-                throw Problems.conflict(
-                        "epoch " + epoch.number + " serves " + MAX_KEYS_PER_EPOCH + " requests already");
+            if (key != null
+                    && !job.epochs(open -> open.state.compareTo(EpochState.CAPTURING) < 0
+                                    && open.keys.size() >= MAX_KEYS_PER_EPOCH)
+                            .isEmpty()) {
+                throw Problems.conflict("the next epoch serves " + MAX_KEYS_PER_EPOCH + " requests already");
             }
+            Epoch epoch = jobs.requesting.request(job, running(job), stopAt);
             Optional.ofNullable(key).ifPresent(epoch.keys::add);
-            if (stopAt != null) {
-                epoch.stopAt = epoch.stopAt == EpochState.DURABLE ? epoch.stopAt : stopAt;
-                epoch.stopPending = true;
-            }
-            epoch.unsaved = true;
             return EpochView.of(job, epoch);
         });
     }
 
-    List<EpochView> epochs(String name) {
+    List<EpochView> epochs(String name, Paging paging) {
         return read(
                 name,
-                job -> job.epochs.descendingMap().values().stream()
-                        .map(epoch -> EpochView.of(job, epoch))
-                        .toList());
+                job -> paging.take(job.epochs.headMap(paging.afterNumber(), false).reversed().values().stream()
+                        .map(epoch -> EpochView.of(job, epoch))));
     }
 
     /** The epoch once it has reached the level or never will, or as it stands when patience runs out. */

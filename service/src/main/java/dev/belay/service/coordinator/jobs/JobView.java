@@ -5,6 +5,7 @@ import dev.belay.service.cluster.Mode;
 import dev.belay.service.cluster.RestorePlan;
 import dev.belay.service.config.Durations;
 import io.swagger.v3.oas.annotations.media.Schema;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -37,6 +38,9 @@ record JobView(
 
         @Schema(description = "Why the newest incarnation ended, or cannot restore") @Nullable
         String cause,
+
+        @Schema(description = "While it is live: since when its work is in no committed checkpoint") @Nullable
+        Instant unsavedSince,
 
         @Nullable EpochView lastCommitted,
         @Nullable EpochView lastDurable,
@@ -72,7 +76,7 @@ record JobView(
                         .filter(launch -> !launch.isEmpty())
                         .orElse(null),
                 last.map(Incarnation::ranks).orElse(0),
-                live == null ? 0 : live.seats(Incarnation.SeatState.RUNNING).size() - live.missingSince.size(),
+                live == null ? 0 : live.attached(),
                 last.map(its -> its.parent)
                         .filter(parent -> parent != Incarnation.NO_PARENT)
                         .orElse(null),
@@ -81,6 +85,7 @@ record JobView(
                         .map(RestorePlan.Impossible::cause)
                         .or(() -> last.map(its -> its.end).map(Incarnation.End::cause))
                         .orElse(null),
+                live == null ? null : job.savedAt(live, EpochState.COMMITTED),
                 job.newest(EpochState.COMMITTED)
                         .map(epoch -> EpochView.of(job, epoch))
                         .orElse(null),

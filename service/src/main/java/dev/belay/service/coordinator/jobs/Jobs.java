@@ -1,13 +1,16 @@
 package dev.belay.service.coordinator.jobs;
 
+import java.util.HashSet;
+
+import dev.belay.dataplane.pool.Share;
 import dev.belay.service.cluster.JobOrders;
 import dev.belay.service.cluster.JobReport;
 import dev.belay.service.config.BelayProperties;
-import dev.belay.service.config.OwnToken;
 import dev.belay.service.config.Role;
 import dev.belay.service.coordinator.Loop;
 import dev.belay.service.coordinator.Tenure;
 import dev.belay.service.coordinator.nodes.Nodes;
+import dev.belay.service.coordinator.tokens.TokenRegistry;
 import dev.belay.service.store.Store;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -36,7 +39,11 @@ import org.springframework.stereotype.Component;
 @Component
 @Profile(Role.COORDINATOR)
 final class Jobs implements Nodes.Listener {
+    private static final int MAX_JOBS = 10_000;
+    private static final int MAX_JOBS_OF_TENANT = 1000;
     private static final Duration TURN_RETRY = Duration.ofSeconds(1);
+    private static final Duration REST_PER_NODE = Duration.ofNanos(30_000);
+    private static final Duration LONGEST_REST = Duration.ofMillis(100);
     private static final Logger LOG = LoggerFactory.getLogger(Jobs.class);
 
     /** A job with what the turns keep about it. */
@@ -54,6 +61,9 @@ final class Jobs implements Nodes.Listener {
     }
 
     final Lifecycle lifecycle;
+    final Requesting requesting;
+    private final TokenRegistry tokens;
+    private final JobMeters gauges;
 
     private final Loop loop;
     private final Nodes nodes;
@@ -64,7 +74,9 @@ final class Jobs implements Nodes.Listener {
     private final NavigableMap<String, Entry> entries = new TreeMap<>();
     private final Map<String, List<String>> jobsByNode = new HashMap<>();
     private final Set<String> due = new LinkedHashSet<>();
+    private final Set<String> closing = new HashSet<>();
     private boolean scheduled;
+    private long restUntil = System.nanoTime();
 
     Jobs(
             Loop loop,
@@ -72,7 +84,7 @@ final class Jobs implements Nodes.Listener {
             JobRepository repository,
             Tenure tenure,
             Store store,
-            OwnToken token,
+            TokenRegistry tokens,
             BelayProperties properties,
             MeterRegistry meters) {
         this.loop = loop;
@@ -80,18 +92,22 @@ final class Jobs implements Nodes.Listener {
         this.repository = repository;
         this.lifecycle = new Lifecycle(nodes, meters);
         this.shelves = new Shelves(loop, store, tenure.term(), new ShelfFacts(lifecycle), job -> wake(job.name));
-        this.retaining = new Retaining(lifecycle, properties.linger());
+        this.tokens = tokens;
+        this.gauges = new JobMeters(meters);
+        this.requesting = new Requesting(nodes, lifecycle);
+        this.retaining = new Retaining(nodes, lifecycle, properties.linger());
         Barriers barriers = new Barriers(nodes, lifecycle, properties.pauseTimeout());
         if (tenure.recovering()) {
-            rules.add(new Recovery(token, properties.lease())::apply);
+            rules.add(new Recovery(tokens, properties.lease())::apply);
         }
         rules.addAll(List.of(
-                new Seating(nodes, lifecycle, token, properties.lease())::apply,
+                new Seating(nodes, lifecycle, tokens, this::overLimit, properties.lease())::apply,
                 new Restoring(lifecycle, store)::apply,
                 new Capturing(nodes, lifecycle, barriers)::apply,
                 new Protecting(nodes, lifecycle, shelves, retaining)::apply,
+                requesting::apply,
                 barriers::apply,
-                new Viewing(token)::apply,
+                new Viewing(tokens)::apply,
                 new Auditing(nodes, shelves)::apply,
                 retaining::apply));
         List<Job> loaded = new StartingJobs(repository, store, lifecycle).load();
@@ -107,7 +123,25 @@ final class Jobs implements Nodes.Listener {
     }
 
     Stream<Job> all() {
-        return entries.values().stream().map(entry -> entry.job).filter(job -> job.exists);
+        return after("");
+    }
+
+    Stream<Job> after(String name) {
+        return entries.tailMap(name, false).values().stream()
+                .map(entry -> entry.job)
+                .filter(job -> job.exists);
+    }
+
+    /** Why there cannot be a new job of this name; empty if there can. */
+    Optional<String> overLimit(String name) {
+        if (all().count() >= MAX_JOBS) {
+            return Optional.of("there are " + MAX_JOBS + " jobs already: delete some");
+        }
+        return tokens.shareOf(name)
+                .map(Share::owner)
+                .filter(prefix ->
+                        all().filter(job -> job.name.startsWith(prefix)).count() >= MAX_JOBS_OF_TENANT)
+                .map(prefix -> "tenant " + prefix + " has " + MAX_JOBS_OF_TENANT + " jobs already: delete some");
     }
 
     /** The job of this name, which need not {@link Job#exists exist}. */
@@ -143,7 +177,7 @@ final class Jobs implements Nodes.Listener {
             wake(report.job());
         }
         // A node that had nothing to report may still have answered a probe.
-        all().filter(job -> job.closing != null).forEach(job -> wake(job.name));
+        closing.forEach(this::wake);
     }
 
     @Override
@@ -161,11 +195,14 @@ final class Jobs implements Nodes.Listener {
         schedule();
     }
 
-    /** Behind whatever the loop has queued, so that a burst of reports makes one turn. */
+    /**
+     * Behind whatever the loop has queued, so that a burst of reports makes one turn. A turn costs as much as its job has
+     * ranks, so that of a wide job is followed by a rest, in which more reports gather.
+     */
     private void schedule() {
         if (!scheduled) {
             scheduled = true;
-            loop.execute(this::giveTurns);
+            var _ = loop.after(restUntil - System.nanoTime(), this::giveTurns);
         }
     }
 
@@ -186,6 +223,8 @@ final class Jobs implements Nodes.Listener {
             }
         }
         nodes.post();
+        int reporters = now.stream().mapToInt(entry -> entry.job.reports.size()).max().orElse(0);
+        restUntil = System.nanoTime() + Math.min(REST_PER_NODE.toNanos() * reporters, LONGEST_REST.toNanos());
     }
 
     private void takeTurn(Entry entry) {
@@ -194,7 +233,10 @@ final class Jobs implements Nodes.Listener {
         rules.forEach(rule -> rule.accept(turn));
         repository.save(job);
         shelves.tend(turn);
-        Map<String, JobOrders> orders = new OrderWriter(turn, retaining).write();
+        gauges.update(job);
+        var _ = job.closing == null ? closing.remove(job.name) : closing.add(job.name);
+        Map<String, JobOrders> orders =
+                new OrderWriter(turn, retaining, tokens.shareOf(job.name).orElse(null)).write();
         entry.orderedNodes.stream()
                 .filter(node -> !orders.containsKey(node))
                 .forEach(node -> nodes.order(node, job.name, null));

@@ -93,8 +93,8 @@ final class Lifecycle {
     /** Begins an incarnation with the seats that carry over into it. */
     Incarnation begin(Job job, String launch, int ranks, Mode mode, boolean fresh, List<Incarnation.Seat> survivors) {
         long id = UUID.randomUUID().getLeastSignificantBits();
-        Incarnation run =
-                new Incarnation(new Incarnation.Identity(id, job.nextIncarnationNumber(), launch, ranks, mode, fresh));
+        Incarnation run = new Incarnation(
+                new Incarnation.Identity(id, job.nextIncarnationNumber(), launch, ranks, mode, fresh, now()));
         survivors.forEach(run::seat);
         job.run = run;
         job.exists = true;

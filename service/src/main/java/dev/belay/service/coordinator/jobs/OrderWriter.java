@@ -1,5 +1,6 @@
 package dev.belay.service.coordinator.jobs;
 
+import dev.belay.dataplane.pool.Share;
 import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.checkpoint.Label;
 import dev.belay.service.cluster.EpochState;
@@ -39,7 +40,10 @@ final class OrderWriter {
     private final List<Long> failedCuts;
     private final @Nullable Epoch base;
 
-    OrderWriter(Turn turn, Retaining retaining) {
+    private final @Nullable Share share;
+
+    OrderWriter(Turn turn, Retaining retaining, @Nullable Share share) {
+        this.share = share;
         this.turn = turn;
         this.job = turn.job;
         this.retaining = retaining;
@@ -59,7 +63,7 @@ final class OrderWriter {
     /** By node. */
     Map<String, JobOrders> write() {
         Map<String, JobOrders> orders = new HashMap<>();
-        tasks.forEach((node, its) -> orders.put(node, JobOrders.onlyTasks(job.name, its)));
+        tasks.forEach((node, its) -> orders.put(node, JobOrders.onlyTasks(job.name, its, share)));
         job.reports.forEach((node, report) -> orders.put(node, write(node, report)));
         return orders;
     }
@@ -100,6 +104,7 @@ final class OrderWriter {
                 .flatMap(Function.identity())
                 .distinct()
                 .map(cut -> fate(cut, report))
+                .map(fate -> retaining.mayLeave(job, fate.cut(), node) ? fate.letGo() : fate)
                 .toList();
         Incarnation run = job.run != null && report.ranks().stream().anyMatch(job.run::isSeated) ? job.run : null;
         return new JobOrders(
@@ -108,7 +113,9 @@ final class OrderWriter {
                 run == null ? null : run(run, report),
                 cuts,
                 tasks.getOrDefault(node, List.of()),
-                views);
+                views,
+                Requesting.served(job, report),
+                share);
     }
 
     /** Empty while a claim is undecided. */

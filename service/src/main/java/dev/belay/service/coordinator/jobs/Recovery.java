@@ -7,7 +7,7 @@ import dev.belay.service.cluster.EpochState;
 import dev.belay.service.cluster.JobReport;
 import dev.belay.service.cluster.Mode;
 import dev.belay.service.cluster.RankReport;
-import dev.belay.service.config.OwnToken;
+import dev.belay.service.coordinator.tokens.TokenRegistry;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -25,13 +25,13 @@ import org.slf4j.LoggerFactory;
 final class Recovery {
     private static final Logger LOG = LoggerFactory.getLogger(Recovery.class);
 
-    private final OwnToken token;
+    private final TokenRegistry tokens;
     private final Duration window;
     private final Set<String> deleted = new HashSet<>();
     private @Nullable Long firstTurnAt;
 
-    Recovery(OwnToken token, Duration window) {
-        this.token = token;
+    Recovery(TokenRegistry tokens, Duration window) {
+        this.tokens = tokens;
         this.window = window;
     }
 
@@ -71,7 +71,8 @@ final class Recovery {
     private void adoptRanks(Turn turn) {
         List<Turn.At<RankReport>> members = turn.sessions.values().stream()
                 .filter(session -> session.report().member() != null
-                        && token.hasHash(session.report().claim().tokenHash()))
+                        && tokens.objection(session.report().claim().tokenHash(), turn.job.name)
+                                .isEmpty())
                 .sorted(Comparator.comparingInt(session ->
                         -Objects.requireNonNull(session.report().member()).number()))
                 .toList();
@@ -83,7 +84,7 @@ final class Recovery {
                 Objects.requireNonNull(members.getFirst().report().member());
         Mode mode = claim.free() ? Mode.FREE : turn.job.settings.mode();
         Incarnation run = new Incarnation(new Incarnation.Identity(
-                member.incarnation(), member.number(), claim.launch(), claim.ranks(), mode, false));
+                member.incarnation(), member.number(), claim.launch(), claim.ranks(), mode, false, Lifecycle.now()));
         // A rank that no agent reports has a seat all the same, so that whoever claims it ends the incarnation.
         IntStream.range(0, claim.ranks())
                 .forEach(rank -> run.seat(new Incarnation.Seat(rank, 0, "unknown", 0, Incarnation.SeatState.RUNNING)));

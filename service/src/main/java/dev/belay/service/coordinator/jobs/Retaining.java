@@ -1,6 +1,8 @@
 package dev.belay.service.coordinator.jobs;
 
+import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.cluster.EpochState;
+import dev.belay.service.coordinator.nodes.Nodes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -10,7 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** The rule of what a job keeps: in the store, in memory, and in its history. */
-record Retaining(Lifecycle lifecycle, Duration linger) {
+record Retaining(Nodes nodes, Lifecycle lifecycle, Duration linger) {
     private static final int HISTORY = 200;
 
     void apply(Turn turn) {
@@ -61,6 +63,16 @@ record Retaining(Lifecycle lifecycle, Duration linger) {
                 || epoch.copies.isBusy()
                 || (job.newest(EpochState.COMMITTED).filter(epoch::equals).isPresent()
                         && (job.liveRun() != null || !turn.hasPassed(job.activeAt, linger)));
+    }
+
+    /** A node that is being drained lets go of an epoch once that is durable, and others have taken what they can. */
+    boolean mayLeave(Job job, CutId cut, String node) {
+        Epoch epoch = job.epoch(cut);
+        return nodes.drainOf(node).isPresent()
+                && epoch != null
+                && epoch.state == EpochState.DURABLE
+                && !epoch.copies.isBusy()
+                && !job.isRead(epoch);
     }
 
     private void dropUnflushed(Job job, Epoch epoch) {

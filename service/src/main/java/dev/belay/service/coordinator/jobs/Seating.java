@@ -4,23 +4,27 @@ import dev.belay.service.cluster.JobOrders;
 import dev.belay.service.cluster.Mode;
 import dev.belay.service.cluster.RankReport;
 import dev.belay.service.cluster.RankReport.Claim;
-import dev.belay.service.config.OwnToken;
 import dev.belay.service.coordinator.jobs.Incarnation.EndKind;
 import dev.belay.service.coordinator.jobs.Incarnation.Seat;
 import dev.belay.service.coordinator.jobs.Incarnation.SeatState;
 import dev.belay.service.coordinator.nodes.Nodes;
+import dev.belay.service.coordinator.tokens.TokenRegistry;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The rule of who has each rank's place: it notices ranks that finish or die, and decides on those that attach. */
-record Seating(Nodes nodes, Lifecycle lifecycle, OwnToken token, Duration lease) {
-    static final String BAD_TOKEN =
-            "its token is missing or not valid: set BELAY_TOKEN, or use the server's BELAY_HOME";
+record Seating(
+        Nodes nodes,
+        Lifecycle lifecycle,
+        TokenRegistry tokens,
+        Function<String, Optional<String>> overLimit,
+        Duration lease) {
 
     void apply(Turn turn) {
         Job job = turn.job;
@@ -33,14 +37,25 @@ record Seating(Nodes nodes, Lifecycle lifecycle, OwnToken token, Duration lease)
             if (rank.phase().isOver() || job.claims.refused.containsKey(rank.session())) {
                 continue;
             }
-            if (!token.hasHash(rank.claim().tokenHash())) {
-                refuse(job, rank, BAD_TOKEN);
-            } else if (job.deleting) {
-                refuse(job, rank, "the job is being deleted");
-            } else if (rank.member() == null && (job.run == null || !job.run.isSeated(rank))) {
-                decide(turn, session);
+            // A seat outlasts its token, so that changing tokens stops no job.
+            if (job.run == null || !job.run.isSeated(rank)) {
+                bar(job, session).ifPresentOrElse(reason -> refuse(job, rank, reason), () -> {
+                    if (rank.member() == null) {
+                        decide(turn, session);
+                    }
+                });
             }
         }
+    }
+
+    /** Why the process can have no seat, whoever else has one. */
+    private Optional<String> bar(Job job, Turn.At<RankReport> session) {
+        return tokens.objection(session.report().claim().tokenHash(), job.name)
+                .or(() -> Optional.of("the job is being deleted").filter(_ -> job.deleting))
+                .or(() -> job.exists ? Optional.empty() : overLimit.apply(job.name))
+                .or(() -> nodes.drainOf(session.node())
+                        .filter(_ -> session.report().member() == null)
+                        .map(_ -> "node " + session.node() + " is drained, and takes no new ranks"));
     }
 
     private void observe(Turn turn, Incarnation run) {

@@ -147,7 +147,10 @@ record Shelves(Loop loop, Store store, long term, ShelfFacts facts, Consumer<Job
                 () -> state.busy = false,
                 shelf -> {
                     if (collecting) {
-                        shelf.collect(() -> loop.call(() -> ShelfFacts.needs(job)));
+                        shelf.collect(() -> {
+                            loop.confirmTenure();
+                            return loop.call(() -> ShelfFacts.needs(job));
+                        });
                     }
                     if (recording) {
                         shelf.write(record, term);
@@ -172,7 +175,7 @@ record Shelves(Loop loop, Store store, long term, ShelfFacts facts, Consumer<Job
                 job,
                 () -> state.busy = false,
                 shelf -> {
-                    shelf.erase();
+                    shelf.erase(loop::confirmTenure);
                     return shelf;
                 },
                 _ -> job.exists = false,
@@ -190,7 +193,11 @@ record Shelves(Loop loop, Store store, long term, ShelfFacts facts, Consumer<Job
     private <T> void work(
             Job job, Runnable onEnd, ShelfWork<T> work, Consumer<T> onSuccess, Consumer<String> onFailure) {
         AtomicReference<@Nullable T> result = new AtomicReference<>();
-        loop.offload(() -> result.set(work.run(new JobShelf(store, job.name))), failure -> {
+        Loop.SlowWork fenced = () -> {
+            loop.confirmTenure();
+            result.set(work.run(new JobShelf(store, job.name)));
+        };
+        loop.offload(fenced, failure -> {
             onEnd.run();
             failure.map(store::explain)
                     .ifPresentOrElse(onFailure, () -> onSuccess.accept(Objects.requireNonNull(result.get())));

@@ -6,7 +6,7 @@ import dev.belay.service.cluster.Source;
 import dev.belay.service.cluster.ViewPlan;
 import dev.belay.service.cluster.ViewPlan.Closed;
 import dev.belay.service.cluster.ViewPlan.Why;
-import dev.belay.service.config.OwnToken;
+import dev.belay.service.coordinator.tokens.TokenRegistry;
 import dev.belay.service.store.JobShelf;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +14,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The rule of which checkpoint a process reads outside a restore. That epoch is kept for as long as it does. */
-record Viewing(OwnToken token) {
+record Viewing(TokenRegistry tokens) {
     void apply(Turn turn) {
         Job job = turn.job;
         Map<Long, ViewPlan> before = Map.copyOf(job.views);
@@ -31,14 +31,23 @@ record Viewing(OwnToken token) {
     private @Nullable ViewPlan answer(Turn turn, JobReport.View view, long epoch) {
         Job job = turn.job;
         Long incarnation = view.incarnation();
-        if (!token.hasHash(view.tokenHash())) {
-            return new Closed(Why.REFUSED, Seating.BAD_TOKEN);
+        Optional<String> objection =
+                tokens.objection(view.tokenHash(), job.name).filter(_ -> !isOfSeatedRank(turn, view));
+        if (objection.isPresent()) {
+            return new Closed(Why.REFUSED, objection.get());
         } else if (!job.exists) {
             return new Closed(Why.NOT_FOUND, "there is no such job");
         } else if (epoch != 0) {
             return open(turn, view, epoch);
         }
         return incarnation == null ? newest(turn, view, job.lineageEpochs()) : ofRank(turn, view, incarnation);
+    }
+
+    private static boolean isOfSeatedRank(Turn turn, JobReport.View view) {
+        Incarnation run = turn.job.liveRun();
+        return run != null
+                && view.incarnation() != null
+                && turn.members(run).anyMatch(rank -> rank.claim().tokenHash().equals(view.tokenHash()));
     }
 
     private static @Nullable ViewPlan ofRank(Turn turn, JobReport.View view, long incarnation) {

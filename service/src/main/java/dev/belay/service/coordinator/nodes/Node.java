@@ -1,6 +1,7 @@
 package dev.belay.service.coordinator.nodes;
 
 import dev.belay.service.cluster.JobOrders;
+import dev.belay.service.cluster.JobReport;
 import dev.belay.service.cluster.NodeReport;
 import dev.belay.service.cluster.Orders;
 import dev.belay.service.cluster.PlaneReport;
@@ -28,6 +29,12 @@ final class Node {
     long seenAt;
     volatile boolean up;
 
+    /** Counts the agent's reports, so that one which it gave up on cannot overtake a later one. */
+    long serial;
+
+    @Nullable
+    Drain drain;
+
     /** Begins at random, so that an answer to an earlier coordinator is no answer to this one. */
     private final long firstProbe = ThreadLocalRandom.current().nextLong(1L << 62);
 
@@ -42,6 +49,21 @@ final class Node {
 
     String domain() {
         return report.identity().domain();
+    }
+
+    /** Whether its copies count, and it may be given more. */
+    boolean isStaying() {
+        return up && !report.leaving() && drain == null;
+    }
+
+    /** Whether an agent that is up has nothing that a drain would have to wait for. */
+    private boolean isEmpty(Drain asked) {
+        return report.jobs().stream()
+                .allMatch(job -> job.held().isEmpty()
+                        && job.captures().isEmpty()
+                        && (!asked.stopRanks()
+                                || job.ranks().stream()
+                                        .allMatch(rank -> rank.phase().isOver())));
     }
 
     long newProbe() {
@@ -66,15 +88,15 @@ final class Node {
         plane.complete(Optional.of(answer));
     }
 
-    void post(long term, Duration lease, Orders.Roster roster) {
+    void post(long term, Duration lease, Rosters rosters) {
         Orders last = mailbox.current();
-        Orders.Roster unseen = report.roster() == roster.version() ? null : roster;
+        Orders.Roster unseen = rosters.since(report.roster());
         List<JobOrders> jobs = List.copyOf(orders.values());
         if (last == null
                 || last.probe() != probe
                 || last.inspection() != inspection
                 || !last.jobs().equals(jobs)
-                || (unseen != null && !unseen.equals(last.roster()))) {
+                || (unseen != null && (last.roster() == null || last.roster().version() != unseen.version()))) {
             mailbox.post(new Orders(
                     last == null ? firstProbe : last.version() + 1, term, probe, inspection, lease, unseen, jobs));
         }
@@ -90,11 +112,12 @@ final class Node {
         return new NodeView(
                 name,
                 domain(),
-                up ? "up" : "down",
+                !up ? "down" : drain == null ? "up" : isEmpty(drain) ? "drained" : "draining",
                 identity.fabric(),
                 identity.url(),
                 report.pool(),
                 (int) ranks,
+                up ? report.jobs().stream().map(JobReport::job).toList() : List.of(),
                 lastSeen,
                 dataPlane);
     }

@@ -3,15 +3,14 @@ package dev.belay.service.coordinator.nodes;
 import dev.belay.service.cluster.JobOrders;
 import dev.belay.service.cluster.JobReport;
 import dev.belay.service.cluster.NodeReport;
-import dev.belay.service.cluster.Orders;
 import dev.belay.service.cluster.PlaneReport;
 import dev.belay.service.config.BelayProperties;
 import dev.belay.service.config.Durations;
 import dev.belay.service.config.Role;
 import dev.belay.service.coordinator.Loop;
 import dev.belay.service.coordinator.Tenure;
+import dev.belay.service.coordinator.tokens.TokenRegistry;
 import dev.belay.service.web.Problems;
-import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,6 +42,7 @@ import org.springframework.stereotype.Component;
 public final class Nodes {
     private static final int MAX_NODES = 10_000;
     private static final Duration FORGET_AFTER = Duration.ofHours(1);
+    private static final Duration ROSTER_DELAY_PER_NODE = Duration.ofMillis(1);
     private static final Logger LOG = LoggerFactory.getLogger(Nodes.class);
 
     public interface Listener {
@@ -55,39 +55,41 @@ public final class Nodes {
 
     private final Loop loop;
     private final Tenure tenure;
-    private final JdbcClient jdbc;
+    private final NodeRepository repository;
+    private final NodeMeters meters;
+    private final Rosters rosters = new Rosters();
     private final Duration lease;
     private final Map<String, Node> nodes = new ConcurrentHashMap<>();
     private final Set<Node> toPost = new HashSet<>();
     private final List<Listener> listeners = new ArrayList<>();
 
     /** Nodes that were up when the last coordinator ended, and have not reported to this one. */
-    private final Set<String> awaited;
+    private final Map<String, Optional<Drain>> awaited;
 
     private long startedAt = System.nanoTime();
     private boolean settled;
-    private Orders.@Nullable Roster roster;
+    private boolean rosterDue;
     private @Nullable PartnerRing ring;
 
-    Nodes(Loop loop, Tenure tenure, JdbcClient jdbc, BelayProperties properties, MeterRegistry meters) {
+    Nodes(
+            Loop loop,
+            Tenure tenure,
+            JdbcClient jdbc,
+            TokenRegistry tokens,
+            BelayProperties properties,
+            MeterRegistry meters) {
         this.loop = loop;
         this.tenure = tenure;
-        this.jdbc = jdbc;
+        this.repository = new NodeRepository(jdbc);
         this.lease = properties.lease();
-        this.awaited = new HashSet<>(jdbc.sql("SELECT name FROM nodes")
-                .query((row, _) -> row.getString(1))
-                .list());
+        this.awaited = repository.loadAll();
         this.settled = awaited.isEmpty() && !tenure.recovering();
-        for (boolean up : List.of(true, false)) {
-            Gauge.builder(
-                            "belay.nodes",
-                            () -> nodes.values().stream()
-                                    .filter(node -> node.up == up)
-                                    .count())
-                    .description("Nodes by whether their lease holds")
-                    .tag("state", up ? "up" : "down")
-                    .register(meters);
-        }
+        this.meters = new NodeMeters(nodes.values(), meters);
+        rosters.setOperators(tokens.operators());
+        tokens.subscribe(() -> {
+            rosters.setOperators(tokens.operators());
+            clusterChanged();
+        });
     }
 
     /** Agents cannot report before this, however long the start has taken. */
@@ -111,6 +113,10 @@ public final class Nodes {
     public boolean isUp(String name) {
         Node node = nodes.get(name);
         return node != null && node.up;
+    }
+
+    public Optional<Drain> drainOf(String name) {
+        return Optional.ofNullable(nodes.get(name)).map(node -> node.drain);
     }
 
     /** The nodes that are up, by name. */
@@ -155,7 +161,7 @@ public final class Nodes {
     public Set<String> domains(Collection<String> names) {
         return names.stream()
                 .map(nodes::get)
-                .filter(Nodes::isStaying)
+                .filter(node -> node != null && node.isStaying())
                 .map(Node::domain)
                 .collect(Collectors.toSet());
     }
@@ -164,7 +170,7 @@ public final class Nodes {
     public Stream<String> partners(List<String> holders) {
         if (ring == null) {
             ring = new PartnerRing(nodes.values().stream()
-                    .filter(Nodes::isStaying)
+                    .filter(Node::isStaying)
                     .map(node -> new PartnerRing.Member(node.name, node.domain()))
                     .toList());
         }
@@ -186,29 +192,29 @@ public final class Nodes {
             // A roster that lacked a live node would have the others break their VCs to it.
             return;
         }
-        if (roster == null) {
-            Map<String, String> endpoints = new TreeMap<>();
-            nodes.values().stream()
-                    .filter(node -> node.up)
-                    .forEach(node ->
-                            endpoints.put(node.name, node.report.identity().endpoint()));
-            roster = new Orders.Roster(ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE), endpoints);
-            toPost.addAll(nodes.values());
-        }
+
         for (Node node : toPost) {
-            node.post(tenure.term(), lease, roster);
+            node.post(tenure.term(), lease, rosters);
         }
         toPost.clear();
     }
 
-    void accept(String name, NodeReport report) {
+    void accept(String name, long serial, NodeReport report) {
         Node node = admit(name, report);
         NodeReport before = node.report;
-        boolean joined = !node.up || !before.identity().equals(report.identity());
+        boolean sameAgent = before.identity().equals(report.identity());
+        if (sameAgent && serial <= node.serial) {
+            return;
+        }
+        node.serial = serial;
+        boolean joined = !node.up || !sameAgent;
         if (joined) {
-            jdbc.sql("INSERT INTO nodes (name) VALUES (?) ON CONFLICT DO NOTHING")
-                    .param(name)
-                    .update();
+            node.drain = awaited.getOrDefault(name, Optional.ofNullable(node.drain))
+                    .filter(drain -> drain.endpoint().equals(report.identity().endpoint()))
+                    .orElse(null);
+            repository.save(node);
+            rosters.set(name, report.identity().endpoint());
+            toPost.add(node);
             LOG.info(
                     "Node {} is up: {} fabric, failure domain {}",
                     name,
@@ -237,11 +243,28 @@ public final class Nodes {
         }
     }
 
-    List<NodeView> views() {
+    /** Null ends the node's drain. */
+    NodeView drain(String name, @Nullable Boolean stopRanks) {
+        Node node = known(name);
+        if (!node.up) {
+            throw Problems.conflict("node " + name + " is down");
+        }
+        node.drain = stopRanks == null
+                ? null
+                : new Drain(
+                        ThreadLocalRandom.current().nextLong(),
+                        node.report.identity().endpoint(),
+                        stopRanks);
+        repository.save(node);
+        clusterChanged();
+        return node.view(null);
+    }
+
+    Stream<NodeView> viewsAfter(String name) {
         return nodes.values().stream()
-                .map(node -> node.view(null))
-                .sorted(Comparator.comparing(NodeView::name))
-                .toList();
+                .filter(node -> node.name.compareTo(name) > 0)
+                .sorted(Comparator.comparing(node -> node.name))
+                .map(node -> node.view(null));
     }
 
     /** Asks the node's agent, if it is up, for the state of its data plane. */
@@ -264,12 +287,7 @@ public final class Nodes {
     private Node admit(String name, NodeReport report) {
         NodeReport.Identity identity = report.identity();
         Node known = nodes.get(name);
-        if (identity.protocol() != NodeReport.PROTOCOL) {
-            throw Problems.badField(
-                    "identity.protocol",
-                    "is " + identity.protocol() + ", and the coordinator speaks " + NodeReport.PROTOCOL
-                            + ": run the same Belay on both");
-        } else if (!identity.store().equals(tenure.storeId())) {
+        if (!identity.store().equals(tenure.storeId())) {
             throw Problems.badField(
                     "identity.store",
                     "shows that node " + name
@@ -291,34 +309,37 @@ public final class Nodes {
                 lose(node, "its lease of " + Durations.format(lease) + " has lapsed");
             } else if (!node.up && now - node.seenAt > FORGET_AFTER.toNanos()) {
                 nodes.remove(node.name);
+                rosters.forget(node.name);
             }
         }
+        meters.refresh();
         if (!settled && now - startedAt > lease.toNanos()) {
             settled = true;
             clusterChanged();
-            awaited.forEach(this::erase);
+            awaited.keySet().forEach(repository::erase);
         }
     }
 
     private void lose(Node node, String why) {
         LOG.warn("Node {} is down: {}", node.name, why);
         node.up = false;
+        rosters.set(node.name, "");
         listeners.forEach(listener -> listener.reported(node.name, List.of()));
         clusterChanged();
-        erase(node.name);
+        repository.erase(node.name);
     }
 
-    private void erase(String name) {
-        jdbc.sql("DELETE FROM nodes WHERE name = ?").param(name).update();
-    }
-
+    /** A large cluster hears of changes in batches, so that its start costs no more than its size. */
     private void clusterChanged() {
-        roster = null;
         ring = null;
         listeners.forEach(Listener::clusterChanged);
-    }
-
-    private static boolean isStaying(@Nullable Node node) {
-        return node != null && node.up && !node.report.leaving();
+        if (!rosterDue) {
+            rosterDue = true;
+            var _ = loop.after(ROSTER_DELAY_PER_NODE.toNanos() * nodes.size(), () -> {
+                rosterDue = false;
+                toPost.addAll(nodes.values());
+                post();
+            });
+        }
     }
 }
