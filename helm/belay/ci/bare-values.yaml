@@ -1,0 +1,3 @@
+tls: { enabled: false }
+networkPolicy: { enabled: false }
+monitoring: { operator: false, dashboards: false }

@@ -1,0 +1,4 @@
+fabric:
+  hostNetwork: true
+  rdma:
+    claimTemplate: one-nic
