@@ -5,17 +5,20 @@ SOURCES = find . \( -name .git -o -name target \) -prune -o -type f
 C_FILES = $(SOURCES) -name '*.[ch]' -print0
 SCRIPTS = $(SOURCES) -perm -u+x ! -name mvnw -exec grep -IlZE '^.!.*[/ ](ba)?sh$$' {} +
 
-.PHONY: help demo test simulate kills epochs fuzz dist bench-checkpoint bench-dataplane lint format clean
+.PHONY: help demo test kubernetes simulate kills epochs fuzz dist image bench-scale bench-checkpoint bench-dataplane lint format clean
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo     build, then kill a node under a running job and watch the job resume'
 	@echo 'make test     run the linters and every test'
+	@echo 'make kubernetes  install, upgrade and reinstall the chart under a job, on a throwaway cluster (as root)'
 	@echo 'make simulate run SEEDS=10000 seeds of the simulation of the data plane, from FIRST=1'
 	@echo 'make kills    kill a rank, an agent or the coordinator, ROUNDS=500 times, from SEED=1'
 	@echo 'make epochs   run EPOCHS=2000 epochs, killing a rank in every tenth'
 	@echo 'make fuzz     fuzz each decoder for SECONDS=60'
 	@echo 'make dist     build target/belay/ and its tarball, with a Java runtime inside'
+	@echo 'make image    build the container image IMAGE=belay:0.1.0, on BASE_IMAGE if set'
+	@echo 'make bench-scale [AGENTS=250,500,1000]  time epochs with so many simulated agents'
 	@echo 'make bench-checkpoint [ROWS=...]  measure checkpoints and restores, beside VELOC_INSTALL and SCR_INSTALL if set'
 	@echo 'make bench-dataplane [ROWS=...]   measure the data plane beside Aeron, UCX, iperf3 and perftest'
 	@echo 'make lint     check the layout of Java and C, the shell scripts and the alert rules'
@@ -30,13 +33,23 @@ dist:
 	@echo 'Building target/belay'
 	@$(MAVEN) -q -Dquick -DskipTests -pl dist -am package
 
+IMAGE = belay:0.1.0
+
+image: dist
+	docker build $(if $(BASE_IMAGE),--build-arg BASE=$(BASE_IMAGE)) -t $(IMAGE) .
+
+kubernetes: dist
+	@scripts/setup engine kubernetes
+	src/test/lab/kube-box with src/test/lab/kube-box x src/test/lab/kubernetes
+
 test: lint
 	@scripts/setup build test
 	@find . -path '*/target/*-reports/TEST-*.xml' -delete
 	@# What make dist compiled has not been past the linters, and Maven would not compile it again.
 	@find . -path '*/target/*classes/*.class' -delete
 	$(MAVEN) verify
-	@if grep -rl --include='TEST-*.xml' '<skipped' .; then echo 'These suites skipped tests.' >&2; exit 1; fi
+	@# Without a container engine that one suite says so and skips. With CI set, it fails instead.
+	@if grep -rl --include='TEST-*.xml' --exclude='*.ContainersIT.xml' '<skipped' .; then echo 'These suites skipped tests.' >&2; exit 1; fi
 
 SEEDS = 10000
 FIRST = 1
@@ -63,6 +76,12 @@ epochs:
 fuzz:
 	@scripts/setup jdk build
 	$(SOME_TESTS) -pl service -Dtest='*FuzzTest' -Dbelay.fuzz.seconds=$(SECONDS)
+
+AGENTS = 250,500,1000
+
+bench-scale:
+	@scripts/setup jdk build test
+	$(SYSTEM_TEST) -Dit.test=ScaleIT -Dbelay.agents=$(AGENTS) -Dbelay.epochs=15 -Djit=
 
 PEERS = $(if $(SCR_INSTALL),scr) $(if $(VELOC_INSTALL),veloc veloc-chksum)
 PEER_RANKS = $(if $(SCR_INSTALL),scr_rank) $(if $(VELOC_INSTALL),veloc_rank)

@@ -13,6 +13,11 @@
   <artifactId>belay-system-tests</artifactId>
   <name>Belay system tests</name>
 
+  <properties>
+    <!-- Tests leave the cores to the servers. One that generates load clears this. -->
+    <jit>-XX:TieredStopAtLevel=1</jit>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.belay</groupId>
@@ -38,6 +43,16 @@
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
       <scope>test</scope>
     </dependency>
     <!-- The peer of the messaging benchmark. -->
@@ -79,7 +94,7 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <argLine>${jit} -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <belay.dist>${project.basedir}/../../target/belay</belay.dist>
             <belay.tarball>${tarball}</belay.tarball>

@@ -159,6 +159,8 @@ static void obey(const char *line) {
         result = belay_checkpoint(belay, number);
     } else if (sscanf(line, "churn %lld", &number) == 1) {
         result = churn(number);
+    } else if (sscanf(line, "request %lld", &number) == 1) {
+        result = belay_request(belay, (int)number);
     } else if (sscanf(line, "wait %lld", &number) == 1) {
         result = belay_wait(belay, (int)number);
     } else if (sscanf(line, "send %d %lld", &peer, &number) == 2) {

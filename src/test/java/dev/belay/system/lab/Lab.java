@@ -4,6 +4,7 @@ import dev.belay.cli.api.Api;
 import dev.belay.cli.local.Child;
 import dev.belay.cli.local.LocalCluster;
 import dev.belay.cli.local.Server;
+import dev.belay.service.store.Minio;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -28,6 +29,8 @@ import org.awaitility.core.ConditionFactory;
 public final class Lab implements AutoCloseable {
     /** The bound on every wait. Only a failing test waits this long. */
     public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience", 90));
+
+    public static final Path PROJECT = Path.of("../..").toAbsolutePath().normalize();
 
     private static final HttpClient HTTP = HttpClient.newHttpClient();
     private static Lab shared;
@@ -67,6 +70,19 @@ public final class Lab implements AutoCloseable {
     /** A rank program that {@code c/Makefile} built. */
     public static Path program(String name) {
         return Path.of("target/programs", name).toAbsolutePath();
+    }
+
+    /** A program that {@code scripts/setup} has put under the project's {@code target}. */
+    public static Path tool(String path) {
+        return PROJECT.resolve("target").resolve(path);
+    }
+
+    public static boolean isRoot() {
+        return System.getProperty("user.name").equals("root");
+    }
+
+    public static int freePort() throws IOException {
+        return Minio.freePort();
     }
 
     /** Starts agents, or starts killed ones again, and waits until they have joined. */
@@ -161,7 +177,11 @@ public final class Lab implements AutoCloseable {
 
     /** A raw request. The token and the body may be null. */
     public static HttpResponse<String> http(Server server, String token, String method, String path, String body) {
-        var request = HttpRequest.newBuilder(URI.create(server.url() + path))
+        return http(server.url(), token, method, path, body);
+    }
+
+    public static HttpResponse<String> http(String url, String token, String method, String path, String body) {
+        var request = HttpRequest.newBuilder(URI.create(url + path))
                 .timeout(PATIENCE)
                 .method(method, body == null ? BodyPublishers.noBody() : BodyPublishers.ofString(body));
         if (token != null) {

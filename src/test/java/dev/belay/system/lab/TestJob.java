@@ -78,6 +78,15 @@ public final class TestJob implements AutoCloseable {
         return ranks;
     }
 
+    /** A new launch of any program, rank {@code i} on node {@code i}. */
+    public List<Child> launchProgram(List<Server> nodes, Object... command) {
+        launches++;
+        return IntStream.range(0, nodes.size())
+                .mapToObj(rank ->
+                        start(nodes.get(rank), rank, nodes.size(), command).process())
+                .toList();
+    }
+
     /** A puppet that has opened a checkpoint from outside the job. */
     public Ranks reader(Server node, long epoch) {
         return new Ranks(List.of(puppet(node, 0, 1))).succeed("open " + epoch);
