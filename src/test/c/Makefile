@@ -4,7 +4,7 @@ BELAY = ../../../target/belay
 OUT = ../target/programs
 
 all: $(OUT)/puppet $(OUT)/tokens $(OUT)/sanitized/puppet $(OUT)/sanitized/courier
-	$(MAKE) -C ../../../examples OUT=../src/test/target/programs RPATH='$$$$ORIGIN/../../../../target/belay/lib' \
+	$(MAKE) -C ../../../examples MPICC=mpicc.mpich OUT=../src/test/target/programs RPATH='$$$$ORIGIN/../../../../target/belay/lib' \
 		../src/test/target/programs/nbody
 
 # It writes and checks every word, which must not be what the benchmark measures.

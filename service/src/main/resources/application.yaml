@@ -10,6 +10,7 @@ server:
     max-connections: 25000
     accept-count: 4096
     max-keep-alive-requests: -1
+    processor-cache: 25000
 
 spring:
   application.name: belay
@@ -17,12 +18,13 @@ spring:
   main.banner-mode: "off"
   threads.virtual.enabled: true
   web.resources.add-mappings: false
+  mvc.formcontent.filter.enabled: false
   jackson:
     default-property-inclusion: non_null
     deserialization:
       fail-on-unknown-properties: true
       accept-float-as-int: false
-    
+
   # Only a coordinator has a catalog, and it opens that itself.
   autoconfigure.exclude: org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration
 

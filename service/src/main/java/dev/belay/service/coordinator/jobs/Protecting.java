@@ -30,8 +30,10 @@ record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining r
         Job job = turn.job;
         for (Epoch epoch : job.epochs(Epoch::isCheckpoint)) {
             epoch.copies.assignments.removeIf(assignment -> hasEnded(turn, epoch, assignment));
-            epoch.copies.domains = IntStream.range(0, epoch.identity.ranks())
-                    .map(rank -> nodes.domains(turn.holders(epoch, rank)).size())
+            epoch.copies.domains = !turn.isHeld(epoch) ? 0 : IntStream.range(0, epoch.identity.ranks())
+                    .mapToObj(rank -> turn.holders(epoch, rank))
+                    .distinct()
+                    .mapToInt(holders -> nodes.domains(holders).size())
                     .min()
                     .orElseThrow();
             if (epoch.state == EpochState.REPLICATING) {
@@ -107,14 +109,12 @@ record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining r
         Map<List<String>, Optional<String>> partners = new HashMap<>();
         epoch.copies.assignments.addAll(Assignment.spread(turn, epoch, Kind.REPLICATE, null, rank -> {
             List<String> holders = turn.holders(epoch, rank);
-            if (holders.isEmpty()
-                    || underWay.contains(rank)
-                    || nodes.domains(holders).size() > turn.job.settings.replicas()) {
+            if (holders.isEmpty() || underWay.contains(rank)) {
                 return Optional.empty();
             }
             return partners.computeIfAbsent(
                     holders,
-                    _ -> nodes.partners(holders)
+                    _ -> nodes.domains(holders).size() > turn.job.settings.replicas() ? Optional.empty() : nodes.partners(holders)
                             .filter(node -> turn.isDue(epoch.copies.partnerRetryAt.getOrDefault(node, turn.now)))
                             .findFirst());
         }));

@@ -109,9 +109,16 @@ final class Turn {
     /** The nodes that have an image in memory, the one that captured it first. */
     List<String> holders(Epoch epoch, int rank) {
         String origin = epoch.copies.origins.get(rank);
-        return holders.getOrDefault(epoch.cut, Map.of()).getOrDefault(rank, List.of()).stream()
-                .sorted(Comparator.comparing(node -> !node.equals(origin)))
-                .toList();
+        List<String> nodes = holders.getOrDefault(epoch.cut, Map.of()).getOrDefault(rank, List.of());
+        int at = nodes.indexOf(origin == null ? "" : origin);
+        if (at > 0) {
+            nodes.addFirst(nodes.remove(at));
+        }
+        return nodes;
+    }
+
+    boolean isHeld(Epoch epoch) {
+        return holders.containsKey(epoch.cut);
     }
 
     Source source(Epoch epoch, int rank) {
