@@ -34,7 +34,7 @@ enum {
     BELAY_STOP = 2,        /* the state is saved: exit with BELAY_EXIT_STOPPED */
     BELAY_RESTART = 3,     /* the job rolls back: call belay_restore and go on from there */
     BELAY_INTERRUPTED = 4, /* nothing was sent or received: call belay_safepoint, then try again */
-    BELAY_TIMEOUT = 5,     /* no message came in time */
+    BELAY_TIMEOUT = 5,     /* no message came in time, or the checkpoint has not got that far yet */
     BELAY_DUE = 6          /* a checkpoint is wanted at this step: write the streams, and call belay_checkpoint */
 };
 
@@ -60,7 +60,8 @@ enum {
 
 /* Flags for belay_attach_with. */
 enum {
-    BELAY_FREE = 1 /* ranks talk only over VCs, so each may capture at its own next safe point */
+    BELAY_FREE = 1, /* ranks talk only over VCs, so each may capture at its own next safe point */
+    BELAY_SPARE = 2 /* wait to be given the rank of a process that migrates, as BELAY_SPARE=1 makes any attach do */
 };
 
 /* Kinds of object. A link's content is its target, and a folder has none. */
@@ -144,6 +145,15 @@ int belay_close(belay_stream_t *);
 /* Frees a stream that could not be written to its end. The next belay_checkpoint then fails, and names it. */
 int belay_abandon(belay_stream_t *);
 
+/* Drops the streams that were closed since the last checkpoint. */
+int belay_discard(belay_t *);
+
+/* Makes this rank's next belay_checkpoint fail for all ranks, with this cause. */
+int belay_veto(belay_t *, const char *why);
+
+/* Has memory made ready for this many bytes of streams, so that their first checkpoint is as quick as later ones. */
+int belay_expect(belay_t *, uint64_t bytes);
+
 /*
  * Opens a checkpoint for reading, without joining its job. The epoch is a number or BELAY_NEWEST. It is kept until
  * belay_detach, and the handle serves only the four calls below.
@@ -165,6 +175,19 @@ int belay_size(belay_t *, int rank, const char *name, uint64_t *bytes);
 /* Gives all the bytes, checked, or an error. Reading in the order of the list is fastest, in pieces of any size. */
 int belay_read(belay_t *, int rank, const char *name, uint64_t offset, void *buffer, size_t bytes);
 
+/* The checkpoints that the job can resume from, newest first. The list is valid until this is called again. */
+int belay_history(belay_t *, const belay_saved_t **checkpoints, size_t *count);
+
+/* Has the four calls above read one of those, or BELAY_NEWEST again, until the next safe point. */
+int belay_select(belay_t *, int64_t epoch);
+
+/* Says that a checkpoint is unfit to resume from. It is passed over, until an operator restarts the job from it. */
+int belay_reject(belay_t *, int64_t epoch);
+int belay_delete(belay_t *, int64_t epoch);
+
+/* Changes the job's "interval", "timeout", "keep" or "replicas", as 'belay set' does. */
+int belay_configure(belay_t *, const char *setting, const char *value);
+
 /*
  * Asks for a checkpoint of the whole job, as an operator would, and returns at once. With BELAY_STOP the ranks' safe
  * points return that once it is durable; with BELAY_OK they run on. One rank's request is enough, and those of several
@@ -174,6 +197,9 @@ int belay_request(belay_t *, int then);
 
 /* Waits until this rank's last checkpoint is BELAY_COMMITTED or BELAY_DURABLE. */
 int belay_wait(belay_t *, int level);
+
+/* The same without waiting: BELAY_TIMEOUT means not yet. */
+int belay_test(belay_t *, int level);
 
 /*
  * Sends a message over the VC to a rank: once, and in order. Blocks while the VC has no credit. Returns BELAY_OK,

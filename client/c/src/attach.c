@@ -65,6 +65,7 @@ static belay_t *create(void) {
         return NULL;
     }
     b->socket = b->bell = -1;
+    b->due_at = -1;
     pthread_mutexattr_t recursive;
     pthread_mutexattr_init(&recursive);
     pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
@@ -93,6 +94,7 @@ static void destroy(belay_t *b) {
     frame_clear(&b->introduction);
     frame_clear(&b->verdict);
     free(b->socket_path);
+    free(b->history);
     pthread_cond_destroy(&b->changed);
     pthread_mutex_destroy(&b->lock);
     pthread_mutex_destroy(&b->writing);
@@ -110,7 +112,7 @@ static int join(belay_t *b) {
     int error = link_start(b);
     if (error)
         return error;
-    enum link_state state = link_await(b, AGENT_PATIENCE_MS);
+    enum link_state state = link_await_admission(b, AGENT_PATIENCE_MS);
     if (state == LINK_UP)
         return BELAY_OK;
     link_stop(b);

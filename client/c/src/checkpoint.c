@@ -61,7 +61,7 @@ int belay_restore(belay_t *b, int64_t *step) {
     if (code >= 0) {
         b->checkpoint_calls = 0;
         b->checkpoint_missed = NULL;
-        b->due = false;
+        b->due_at = -1;
     }
     return code;
 }
@@ -77,8 +77,9 @@ static __attribute__((noinline)) int ask(belay_t *b, int64_t step, bool tell) {
     struct frame request = {.type = FRAME_SAFEPOINT};
     frame_put64(&request, step);
     frame_put32(&request, tell);
+    b->control->calls = b->checkpoint_calls;
     code = call_with(b, &request, 0, (struct reply){0});
-    b->due = code == BELAY_DUE;
+    b->due_at = code == BELAY_DUE ? step : -1;
     return code == CALL_NO_AGENT ? BELAY_OK : code;
 }
 
@@ -90,7 +91,7 @@ static inline int pass(belay_t *b, int64_t step, bool tell) {
      * step or this safe point sees the hold.
      */
     b->control->step = step;
-    b->due = false;
+    b->due_at = -1;
     return step < b->control->hold_at ? BELAY_OK : ask(b, step, tell);
 }
 
@@ -110,9 +111,10 @@ static int capture(belay_t *b, int64_t step) {
     b->control->step = step;
     struct frame request = {.type = FRAME_CHECKPOINT};
     frame_put64(&request, step);
-    frame_put64(&request, b->due ? 0 : ++b->checkpoint_calls);
+    frame_put64(&request, b->due_at == step ? 0 : ++b->checkpoint_calls);
+    b->control->calls = b->checkpoint_calls;
     frame_put32(&request, streams);
-    b->due = false;
+    b->due_at = -1;
     int64_t not_taken = 0;
     code = call_with(b, &request, 0, (struct reply){.value = &not_taken});
     b->checkpoint_missed = code == CALL_NO_AGENT ? NO_AGENT : not_taken ? TOO_LATE : NULL;
@@ -133,7 +135,7 @@ int belay_request(belay_t *b, int then) {
     return !b || b->reader || (then != BELAY_OK && then != BELAY_STOP) ? BELAY_E_INVALID : link_request(b, 1u << then);
 }
 
-int belay_wait(belay_t *b, int level) {
+static int await(belay_t *b, int level, bool block) {
     if (!b)
         return no_handle();
     if (level != BELAY_COMMITTED && level != BELAY_DURABLE)
@@ -142,8 +144,13 @@ int belay_wait(belay_t *b, int level) {
         return fail(BELAY_E_FAILED, "rank %d %s, so nothing was saved", b->rank, b->checkpoint_missed);
     struct frame request = {.type = FRAME_WAIT};
     frame_put32(&request, level);
+    frame_put32(&request, block);
     int code = call_with(b, &request, 0, (struct reply){.target = NO_REGIONS});
     return code == CALL_NO_AGENT
                ? fail(BELAY_E_FAILED, "rank %d lost its agent, and cannot tell whether its checkpoint is safe", b->rank)
                : code;
 }
+
+int belay_wait(belay_t *b, int level) { return await(b, level, true); }
+
+int belay_test(belay_t *b, int level) { return await(b, level, false); }

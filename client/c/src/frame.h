@@ -28,6 +28,8 @@ enum frame_type {
     FRAME_LIST = 13,
     FRAME_READ = 14,
     FRAME_REQUEST = 15,
+    FRAME_DISCARD = 16,
+    FRAME_ERRAND = 17,
     /* From the agent. */
     FRAME_RESULT = 64,
     FRAME_WELCOME = 65,

@@ -18,6 +18,7 @@
 /* The page that rank and agent share; the service's ControlPage is the other side. */
 struct control {
     _Atomic int64_t step;                 /* the rank's last safe point */
+    _Atomic int64_t calls; /* of belay_checkpoint, as of the call under way */
     _Alignas(64) _Atomic int64_t hold_at; /* from this step on, a safe point asks the agent what to do */
 };
 
@@ -42,7 +43,8 @@ struct belay {
     struct regions regions;
     int64_t checkpoint_calls;
     const char *checkpoint_missed; /* why the last belay_checkpoint took none */
-    bool due;                      /* the last safe point said that one is wanted */
+    int64_t due_at; /* the step of the last safe point, if that said that one is wanted; else -1 */
+    belay_saved_t *history;
     struct saved saved;
 
     /*
@@ -68,6 +70,7 @@ struct belay {
     struct port *port; /* written by the user's thread alone, which reads it without the lock */
 
     _Atomic uint64_t expected_bytes; /* what the agent was told to have slots ready for */
+    _Atomic uint64_t expected_streams;
     _Atomic uint32_t interrupt;      /* a waiting send or receive should ask the agent why */
     _Atomic bool port_stale, messaged;
     _Atomic unsigned requests; /* not yet passed on: a bit for BELAY_OK, and one for BELAY_STOP */

@@ -67,6 +67,7 @@ int link_send(belay_t *b, struct frame *frame) {
 void link_expect(belay_t *b) {
     struct frame frame = {.type = FRAME_EXPECT};
     frame_put64(&frame, (int64_t)b->expected_bytes);
+    frame_put64(&frame, (int64_t)b->expected_streams);
     link_send(b, &frame);
 }
 
@@ -208,7 +209,8 @@ static void hang_up(struct reader *reader, int error) {
     if (b->state == LINK_UP && !b->closing && !b->reader)
         notice("rank %d lost its agent (%s); it takes no checkpoints until it has reconnected", b->rank,
                strerror(-error));
-    if (b->state == LINK_JOINING && !reader->ticket.length) {
+    /* One that has heard from its agent is waiting its turn, as a spare does, and can do so at the next. */
+    if (b->state == LINK_JOINING && !reader->ticket.length && !b->frames_heard) {
         b->verdict.type = FRAME_RESULT;
         frame_put32(&b->verdict, BELAY_E_UNREACHABLE);
         frame_put64(&b->verdict, 0);
@@ -314,6 +316,18 @@ enum link_state link_await(belay_t *b, int timeout_ms) {
     enum link_state state = b->state;
     pthread_mutex_unlock(&b->lock);
     return state;
+}
+
+enum link_state link_await_admission(belay_t *b, int silence_ms) {
+    for (uint64_t heard = 0;;) {
+        enum link_state state = link_await(b, silence_ms);
+        pthread_mutex_lock(&b->lock);
+        bool silent = heard == b->frames_heard;
+        heard = b->frames_heard;
+        pthread_mutex_unlock(&b->lock);
+        if (silent || state == LINK_UP || state == LINK_REFUSED)
+            return state;
+    }
 }
 
 struct frame *link_next(belay_t *b) {

@@ -17,6 +17,9 @@ void link_expect(belay_t *);
 /* Waits up to timeout_ms for the link to be up or refused, and returns its state. */
 enum link_state link_await(belay_t *, int timeout_ms);
 
+/* The same for as long as the agent is heard from. */
+enum link_state link_await_admission(belay_t *, int silence_ms);
+
 /* The agent's next frame for the call in progress, to be cleared and freed; null if the link is lost. */
 struct frame *link_next(belay_t *);
 

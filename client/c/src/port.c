@@ -233,6 +233,8 @@ COLD int try_send_large(struct port *port, int to, uint64_t sent, const void *da
     uint64_t record_end = sent + record_bytes(sizeof start);
     if (!has_room(port, to, record_end))
         return AGAIN;
+    if (!port->peers[to].lane_free_at)
+        port->peers[to].lane_free_at = control->inherited;
     if (LOAD(control->credit) >= port->peers[to].lane_free_at)
         start = (start | LANE_OFFSET_MASK) + 1;
     else if ((start & LANE_OFFSET_MASK) + bytes > LANE_CREDIT)

@@ -39,6 +39,7 @@ struct port_control {
     _Atomic uint64_t lane_sent;
     alignas(64) _Atomic uint64_t credit; /* how much the receiver has consumed */
     _Atomic uint32_t send_error;
+    uint64_t inherited; /* what the process that had this rank before had sent */
     alignas(64) _Atomic uint64_t consumed;
     _Atomic uint64_t saved_consumed;
     alignas(64) _Atomic uint64_t arrived;

@@ -118,6 +118,13 @@ int belay_saved(belay_t *b, belay_saved_t *out) {
     return code;
 }
 
+int belay_select(belay_t *b, int64_t epoch) {
+    if (!b || epoch < 0)
+        return fail(BELAY_E_INVALID, "belay_select needs a handle, and an epoch's number or BELAY_NEWEST");
+    b->saved.label = (belay_saved_t){.epoch = epoch};
+    return fetch_listing(b, -1);
+}
+
 int belay_list(belay_t *b, int rank, const belay_object_t **objects, size_t *count) {
     if (!objects || !count)
         return fail(BELAY_E_INVALID, "belay_list needs places for the objects and their number");

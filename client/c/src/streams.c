@@ -16,6 +16,7 @@ enum {
     STREAMS_MAX = 1000000,
     TAILS = 0,
     ABANDONED = -1,
+    VETO = -2,
     ANCHOR_EVERY = 4 << 20
 };
 
@@ -160,6 +161,16 @@ static bool is_anchor(const char *name, size_t bytes) {
     return (hash >> 32) % ANCHOR_EVERY < bytes;
 }
 
+static void note_end(struct streams *streams, int32_t kind, const belay_stream_t *stream, int64_t tail) {
+    frame_put32(&streams->notes, kind);
+    frame_put32(&streams->notes, stream->id);
+    frame_put32(&streams->notes, (int32_t)(stream->object.mode & 07777));
+    frame_put64(&streams->notes, stream->object.modified);
+    frame_put64(&streams->notes, tail);
+    frame_put32(&streams->notes, (int32_t)stream->chunk.length);
+    frame_put_text(&streams->notes, stream->object.name);
+}
+
 static int finish(belay_stream_t *stream, int32_t kind) {
     if (!stream)
         return fail(BELAY_E_INVALID, "the stream is null");
@@ -173,13 +184,7 @@ static int finish(belay_stream_t *stream, int32_t kind) {
     bool broken = stream->chunk.broken || streams->tails.broken;
     streams->lost |= broken;
     if (!streams->lost) {
-        frame_put32(&streams->notes, kind);
-        frame_put32(&streams->notes, stream->id);
-        frame_put32(&streams->notes, (int32_t)(stream->object.mode & 07777));
-        frame_put64(&streams->notes, stream->object.modified);
-        frame_put64(&streams->notes, tail);
-        frame_put32(&streams->notes, (int32_t)stream->chunk.length);
-        frame_put_text(&streams->notes, stream->object.name);
+        note_end(streams, kind, stream, tail);
         if (streams->notes.length > NOTES_BYTES)
             trade(b);
     }
@@ -197,6 +202,34 @@ int belay_close(belay_stream_t *stream) {
 
 int belay_abandon(belay_stream_t *stream) {
     return finish(stream, ABANDONED);
+}
+
+int belay_veto(belay_t *b, const char *why) {
+    if (!b || b->reader || !why)
+        return fail(BELAY_E_INVALID, "belay_veto needs an attached rank, and a cause");
+    pthread_mutex_lock(&b->calling);
+    note_end(&b->streams, VETO, &(belay_stream_t){.id = ++b->streams.created, .object.name = why}, 0);
+    pthread_mutex_unlock(&b->calling);
+    return BELAY_OK;
+}
+
+int belay_discard(belay_t *b) {
+    if (!b)
+        return no_handle();
+    pthread_mutex_lock(&b->calling);
+    int code = streams_end(b, NULL);
+    if (!code)
+        code = call_with(b, &(struct frame){.type = FRAME_DISCARD}, 0, (struct reply){.target = NO_REGIONS});
+    pthread_mutex_unlock(&b->calling);
+    return code == CALL_NO_AGENT ? BELAY_OK : code;
+}
+
+int belay_expect(belay_t *b, uint64_t bytes) {
+    if (!b)
+        return no_handle();
+    if (atomic_exchange(&b->expected_streams, bytes) != bytes && link_await(b, 0) == LINK_UP)
+        link_expect(b);
+    return BELAY_OK;
 }
 
 int streams_end(belay_t *b, int32_t *count) {

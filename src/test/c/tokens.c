@@ -133,5 +133,7 @@ int main(int argc, char **argv) {
         }
         if (result == BELAY_RESTART)
             restore();
+        if (result == BELAY_STOP)
+            return BELAY_EXIT_STOPPED;
     }
 }

@@ -47,6 +47,8 @@ class AccessIT extends SystemTest {
             DELETE /api/v1/jobs/{job}/checkpoints/{epoch}       owner
             POST   /api/v1/jobs/{job}/verifications             owner
             GET    /api/v1/jobs/{job}/verifications/latest      read-only owner
+            POST   /api/v1/jobs/{job}/migrations             owner
+            GET    /api/v1/jobs/{job}/migrations/{migration} read-only owner
             GET    /api/v1/nodes                                read-only
             GET    /api/v1/nodes/{node}                         read-only
             POST   /api/v1/nodes/{node}/drain

@@ -1,5 +1,7 @@
 package dev.belay.system;
 
+import java.nio.file.Path;
+
 import static dev.belay.system.lab.Lab.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -75,6 +77,20 @@ class MaintenanceIT {
         assertThat(job.status().running()).isTrue();
         Stream.of("b", "c").forEach(node -> LAB.belay("drain", node, "--undo").awaitSuccess());
         assertThat(LAB.api().nodes()).extracting("state").containsOnly("up");
+    }
+
+    @Test
+    void aDrainMovesRanksToSparesWhereThereAreSome() {
+        List<Child> ranks = heat();
+        job.belayRun(Path.of("."), LAB.node("c"), "--spare", "--", LAB.cluster().distribution().program("heat"), 64, Long.MAX_VALUE, "unused");
+        eventually().until(() -> job.status().spares() == 1);
+
+        LAB.belay("drain", "b").awaitSuccess();
+        LAB.api().undrain("b");
+
+        assertThat(ranks.get(1).awaitExit()).isEqualTo(75);
+        assertThat(job.status().seats()).extracting(Job.Seat::node).containsExactly("a", "c");
+        assertThat(job.checkpoint(Level.COMMITTED).incarnation()).isOne();
     }
 
     private List<Child> heat() {

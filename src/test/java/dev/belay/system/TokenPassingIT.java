@@ -27,8 +27,7 @@ import org.junit.jupiter.api.Test;
 class TokenPassingIT extends SystemTest {
     private static final long SEED = Long.getLong("seed", 1);
     private static final int ROUNDS = Integer.getInteger("rounds", 6);
-    private static final int RANKS = 4;
-    private static final int TOKENS = 16 * RANKS;
+    private static final int RANKS = Tokens.RANKS;
 
     private enum Strike {
         EPOCH,
@@ -40,13 +39,13 @@ class TokenPassingIT extends SystemTest {
 
     private final Random random = new Random(SEED);
     private final List<Puppet> puppets = new ArrayList<>();
-    private final Ranks ranks = new Ranks(puppets);
+    private final Tokens tokens = new Tokens(new Ranks(puppets));
 
     @Test
     void tokensAreConserved() {
         IntStream.range(0, RANKS).forEach(rank -> puppets.add(start(rank)));
         job.awaitState("running");
-        awaitTraffic();
+        tokens.awaitTraffic();
         job.checkpoint(COMMITTED);
 
         var history = new ArrayList<Strike>();
@@ -57,9 +56,9 @@ class TokenPassingIT extends SystemTest {
                 for (Strike strike : strikes) {
                     history.add(strike);
                     strike(strike);
-                    awaitTraffic();
+                    tokens.awaitTraffic();
                 }
-                audit();
+                tokens.audit();
             }
         } catch (Exception | AssertionError e) {
             throw new AssertionError("With -Dseed=" + SEED + ", after " + history, e);
@@ -105,61 +104,5 @@ class TokenPassingIT extends SystemTest {
         boolean first = puppets.size() < RANKS;
         var node = (first ? rank % 2 == 0 : random.nextBoolean()) ? a : b;
         return job.start(node, rank, RANKS, Lab.program("tokens"), SEED);
-    }
-
-    /** Every VC must come to life again after a strike. */
-    private void awaitTraffic() {
-        Ledger before = ledger();
-        eventually().untilAsserted(() -> {
-            Ledger now = ledger();
-            forEachVc((from, to) -> assertThat(now.received(from, to))
-                    .as("messages from %d to %d", from, to)
-                    .isGreaterThan(before.received(from, to)));
-        });
-    }
-
-    private void audit() {
-        ranks.succeed("settle");
-        eventually().untilAsserted(() -> {
-            Ledger now = ledger();
-            forEachVc((from, to) -> assertThat(now.received(from, to))
-                    .as("messages from %d to %d", from, to)
-                    .isEqualTo(now.sent(from, to)));
-        });
-        assertThat(ledger().tokens()).isEqualTo(TOKENS);
-        ranks.succeed("play");
-    }
-
-    private static void forEachVc(BiConsumer<Integer, Integer> check) {
-        for (int from = 0; from < RANKS; from++) {
-            for (int to = 0; to < RANKS; to++) {
-                if (from != to) {
-                    check.accept(from, to);
-                }
-            }
-        }
-    }
-
-    private Ledger ledger() {
-        return new Ledger(ranks.ask("report").stream()
-                .map(reply -> Arrays.stream(reply.text().split(" ", -1))
-                        .map(Long::valueOf)
-                        .toList())
-                .toList());
-    }
-
-    /** The ranks' reports: each has its tokens, and then what it sent to and received from each rank. */
-    private record Ledger(List<List<Long>> reports) {
-        long tokens() {
-            return reports.stream().mapToLong(List::getFirst).sum();
-        }
-
-        long sent(int from, int to) {
-            return reports.get(from).get(1 + 2 * to);
-        }
-
-        long received(int from, int to) {
-            return reports.get(to).get(2 + 2 * from);
-        }
     }
 }

@@ -36,6 +36,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             LsCommand.class,
             CheckpointCommand.class,
             RestartCommand.class,
+            MigrateCommand.class,
+            RunCommand.class,
             PutCommand.class,
             GetCommand.class,
             ExportCommand.class,
@@ -66,6 +68,7 @@ public final class Belay {
                 .registerConverter(Path.class, Names::absolute)
                 .setParameterExceptionHandler((mistake, _) -> explain(mistake))
                 .setExecutionExceptionHandler(Belay::report);
+        command.getSubcommands().values().stream().filter(sub -> sub.getCommand() instanceof RunCommand).forEach(run -> run.setStopAtPositional(true));
         var exits = new LinkedHashMap<String, String>();
         for (Exit exit : Exit.values()) {
             exits.put(Integer.toString(exit.code), exit.meaning);

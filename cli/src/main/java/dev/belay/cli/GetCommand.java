@@ -35,7 +35,7 @@ final class GetCommand extends Extraction {
             } else {
                 try (Target target = target(saved.ranks())) {
                     for (int from : ranks) {
-                        saved.list(from).forEach(entry -> target.add(from, entry, content(saved, from, entry)));
+                        saved.list(from).forEach(entry -> target.add(from, entry, Content.of(saved, from, entry)));
                     }
                     publish(target, saved.epoch(), saved.step());
                 }
@@ -57,11 +57,9 @@ final class GetCommand extends Extraction {
                             .formatted(saved.epoch(), job));
         }
         Entry entry = entries.getFirst();
-        content(saved, ranks[0], entry)
+        Content.of(saved, ranks[0], entry)
                 .copyTo(new FileOutputStream(FileDescriptor.out).getChannel(), entry.bytes(), Content.newBuffer());
     }
 
-    private static Content content(Checkpoint saved, int rank, Entry entry) {
-        return (offset, into) -> saved.read(rank, entry.name(), offset, MemorySegment.ofBuffer(into));
-    }
+    
 }

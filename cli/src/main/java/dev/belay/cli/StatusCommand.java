@@ -115,6 +115,7 @@ final class StatusCommand extends ApiCommand {
         facts.add("Job", job.name());
         facts.add("State", job.cause() == null ? job.state() : job.state() + ": " + job.cause());
         facts.add("Ranks", job.attached() + " of " + job.ranks() + " attached, " + job.mode());
+        facts.add("Spares", job.spares());
         facts.add("Incarnation", job.incarnation() + (job.launch() == null ? "" : ", of launch " + job.launch()));
         facts.add("Interval", job.interval());
         facts.add("Timeout", job.timeout());

@@ -49,7 +49,7 @@ public class DatagramFuzzTest {
             siege.introduce(Map.of(fabric.node, new Endpoint(fabric.key(), fabric.address())));
             rank = siege.attach(siege.home, Siege.BESIEGED, 0, siege.home.node, fabric.node);
             siege.run(MILLISECOND);
-            send(Forger.frame(FrameType.CONNECT, VC, Siege.BESIEGED, 1, 0, Siege.RING));
+            send(Forger.frame(FrameType.CONNECT, VC, Siege.BESIEGED, 1, 0, Siege.RING, 0));
         }
 
         void play() {

@@ -1,5 +1,7 @@
 package dev.belay.system.lab;
 
+import dev.belay.cli.api.Migration;
+
 import static dev.belay.system.lab.Lab.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -85,6 +87,31 @@ public final class TestJob implements AutoCloseable {
                 .mapToObj(rank ->
                         start(nodes.get(rank), rank, nodes.size(), command).process())
                 .toList();
+    }
+
+    /** Starts processes that wait to take over from a rank, and waits until they do. */
+    public List<Puppet> spares(Server node, int count, Object... command) {
+        variables.put("BELAY_SPARE", "1");
+        List<Puppet> spares = Stream.generate(() -> start(node, 0, 1, command)).limit(count).toList();
+        variables.remove("BELAY_SPARE");
+        eventually().until(() -> status().spares() == count);
+        return spares;
+    }
+
+    public Migration migrate(Server from) {
+        return api().await(api().migrate(name, from.name(), null), Lab.PATIENCE);
+    }
+
+    /** Starts a program in a folder, on a node. It gets no rank from its environment. */
+    public Child startIn(Path folder, Server node, Object... command) {
+        var environment = new HashMap<>(variables);
+        environment.putAll(Map.of("BELAY_HOME", node.home().toString(), "BELAY_TOKEN", cluster.token(), "BELAY_JOB", name));
+        return start("program", environment, Stream.concat(Stream.of("env", "-C", folder), Stream.of(command)).toArray());
+    }
+
+    /** Starts {@code belay run} for this job. */
+    public Child belayRun(Path folder, Server node, Object... arguments) {
+        return startIn(folder, node, Stream.concat(Stream.of(cluster.distribution().launcher(), "run", "--job", name), Stream.of(arguments)).toArray());
     }
 
     /** A puppet that has opened a checkpoint from outside the job. */

@@ -178,6 +178,17 @@ public final class Api {
         return as(Job.class, send(request("POST", path("jobs", job, "restarts"), body)));
     }
 
+    /** Starts to move a node's ranks to the spares on another, or with null on any, and does not wait for it. */
+    public Migration migrate(String job, String from, @Nullable String to) {
+        var body = to == null ? Map.of("from", from) : Map.of("from", from, "to", to);
+        return as(Migration.class, send(request("POST", path("jobs", job, "migrations"), body)));
+    }
+
+    /** Returns the migration once it is over, or as it stands after the timeout. */
+    public Migration await(Migration migration, Duration timeout) {
+        return as(Migration.class, poll(path("jobs", migration.job(), "migrations", migration.migration()), true, timeout));
+    }
+
     /** The resource at these path segments, exactly as the coordinator gives it. A listing has all its pages. */
     public JsonNode document(Object... segments) {
         Answer page = exchange(request("GET", path(segments), null));

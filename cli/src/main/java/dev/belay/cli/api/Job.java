@@ -17,6 +17,7 @@ public record Job(
         @Nullable String launch,
         int ranks,
         int attached,
+        int spares,
         @Nullable Long resumedFrom,
         @Nullable String cause,
         @Nullable Epoch lastCommitted,

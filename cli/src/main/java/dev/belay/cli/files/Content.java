@@ -1,5 +1,9 @@
 package dev.belay.cli.files;
 
+import dev.belay.client.Checkpoint;
+import dev.belay.client.Entry;
+import java.lang.foreign.MemorySegment;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
@@ -17,6 +21,10 @@ public interface Content {
                 out.write(buffer);
             }
         }
+    }
+
+    static Content of(Checkpoint saved, int rank, Entry entry) {
+        return (offset, into) -> saved.read(rank, entry.name(), offset, MemorySegment.ofBuffer(into));
     }
 
     /** A whole chunk, which libbelay moves without a copy of its own. */

@@ -68,12 +68,12 @@ public final class Names {
         return path.substring(path.lastIndexOf('/') + 1);
     }
 
-    static Path resolve(Path folder, String relative) {
+    public static Path resolve(Path folder, String relative) {
         return folder.resolve(path(relative));
     }
 
     /** The text of an absolute path. A URI is the one way in which Java gives out a path's bytes. */
-    static String text(Path path) {
+    public static String text(Path path) {
         String plain = path.toString();
         if (isAscii(plain)) {
             return plain;
@@ -91,7 +91,7 @@ public final class Names {
         return text(bytes.toByteArray());
     }
 
-    static String text(byte[] bytes) {
+    public static String text(byte[] bytes) {
         var in = ByteBuffer.wrap(bytes);
         var piece = CharBuffer.allocate(bytes.length);
         var text = new StringBuilder();

@@ -1,5 +1,7 @@
 package dev.belay.cli.local;
 
+import dev.belay.cli.files.Scratch;
+
 import dev.belay.cli.api.Api;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -26,6 +28,7 @@ public final class LocalCluster implements AutoCloseable {
 
     private final Distribution distribution = Distribution.current();
     private final List<Child> children = new ArrayList<>();
+    private final Scratch scratch;
     private final Path directory;
     private final Path logs;
     private final Duration patience;
@@ -45,7 +48,8 @@ public final class LocalCluster implements AutoCloseable {
      */
     public LocalCluster(Path parent, @Nullable Path logs, Duration patience, List<String> options) {
         try {
-            directory = Files.createTempDirectory(parent.toAbsolutePath(), "belay-");
+            scratch = new Scratch(parent.toAbsolutePath(), "belay-");
+            directory = scratch.path();
             this.logs = Files.createDirectories(logs == null ? directory.resolve("logs") : logs);
         } catch (IOException e) {
             throw new LocalFailure("Cannot make a folder for the cluster: " + e);
@@ -165,10 +169,8 @@ public final class LocalCluster implements AutoCloseable {
         }
         closed = true;
         children.reversed().forEach(Child::kill);
-        try (var paths = Files.walk(directory)) {
-            for (Path path : paths.sorted(Comparator.reverseOrder()).toList()) {
-                Files.delete(path);
-            }
+        try {
+            scratch.close();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

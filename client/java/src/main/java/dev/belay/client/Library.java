@@ -40,6 +40,9 @@ final class Library {
     static final MethodHandle WRITE = function("belay_write", ADDRESS, ADDRESS, JAVA_LONG);
     static final MethodHandle CLOSE = function("belay_close", ADDRESS);
     static final MethodHandle ABANDON = function("belay_abandon", ADDRESS);
+    static final MethodHandle DISCARD = function("belay_discard", ADDRESS);
+    static final MethodHandle VETO = function("belay_veto", ADDRESS, ADDRESS);
+    static final MethodHandle EXPECT = function("belay_expect", ADDRESS, JAVA_LONG);
     static final MethodHandle OPEN = function("belay_open", ADDRESS, JAVA_LONG, ADDRESS);
     static final MethodHandle SAVED = function("belay_saved", ADDRESS, ADDRESS);
     static final MethodHandle LIST = function("belay_list", ADDRESS, JAVA_INT, ADDRESS, ADDRESS);

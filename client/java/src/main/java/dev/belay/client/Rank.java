@@ -49,6 +49,8 @@ public final class Rank {
     public static final int FROM_ENVIRONMENT = -1;
 
     private static final int FOREVER = -1;
+    private static final int FREE = 1;
+    private static final int SPARE = 2;
     private static final int STOP = 2;
     private static final int COMMITTED = 1;
     private static final int DURABLE = 2;
@@ -87,10 +89,19 @@ public final class Rank {
 
     /** Joins a job through this node's agent. A null job is read from {@code BELAY_JOB}. */
     public static Rank attach(@Nullable String job, int index, int count, Mode mode) {
+        return attach(job, index, count, mode == Mode.FREE ? FREE : 0);
+    }
+
+    /** Waits to be given the rank of a process that migrates. It must then restore, or read the checkpoint. */
+    public static Rank attachAsSpare(@Nullable String job) {
+        return attach(job, FROM_ENVIRONMENT, FROM_ENVIRONMENT, SPARE);
+    }
+
+    private static Rank attach(@Nullable String job, int index, int count, int flags) {
         try (var arena = Arena.ofConfined()) {
             MemorySegment name = job == null ? MemorySegment.NULL : Library.text(arena, job);
             MemorySegment out = arena.allocate(ADDRESS);
-            int flags = mode == Mode.FREE ? 1 : 0;
+            
             Library.check(() -> (int) Library.ATTACH_WITH.invokeExact(name, index, count, flags, out));
             return new Rank(out.get(ADDRESS, 0));
         }
@@ -209,6 +220,26 @@ public final class Rank {
     /** Begins a file, folder or link, which {@code belay get} makes again as such. */
     public Output create(String name, Kind kind, int mode, Instant modified) {
         return outputs.create(new Entry(name, kind, 0, mode, modified));
+    }
+
+    /** Drops the streams that were written since the last checkpoint. None may be open. */
+    public void discard() {
+        handle.call(() -> {
+            outputs.abandonClosed();
+            return (int) Library.DISCARD.invokeExact(handle.address);
+        });
+    }
+
+    /** Makes this rank's next {@link #checkpoint} fail for all ranks, with this cause. */
+    public void veto(String why) {
+        try (var arena = Arena.ofConfined()) {
+            handle.call(() -> (int) Library.VETO.invokeExact(handle.address, Library.text(arena, why)));
+        }
+    }
+
+    /** Has memory made ready for this many bytes of streams, so that their first checkpoint is as quick as later ones. */
+    public void expect(long bytes) {
+        handle.call(() -> (int) Library.EXPECT.invokeExact(handle.address, bytes));
     }
 
     /**

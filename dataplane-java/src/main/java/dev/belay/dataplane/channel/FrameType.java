@@ -14,8 +14,8 @@ public enum FrameType {
     /** Puller to holder: no read is in flight, and none will follow. */
     DONE(4, 0),
 
-    /** Sender to receiver: incarnation, sending rank, receiving rank, ring size. */
-    CONNECT(16, 4),
+    /** Sender to receiver: incarnation, sending rank, receiving rank, ring size, stream position. */
+    CONNECT(16, 5),
     /** Sender to receiver: the next bytes of the stream. */
     DATA(17, 0),
     /** Sender to receiver: cut, stream position, lane position. */

@@ -1,5 +1,7 @@
 package dev.belay.dataplane.vc;
 
+import dev.belay.dataplane.channel.Link;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.belay.dataplane.channel.Channel;
@@ -40,6 +42,13 @@ final class InboundVc extends Vc {
     private long laneArrived;
     private boolean reading;
     private boolean laneDoneOwed;
+    private boolean creditOwed;
+
+    /** Its rank has moved here, so the sender may begin before where it is to go on from. */
+    private boolean inherited;
+
+    /** The position that the sender has asked to go on from. */
+    private long claimed;
 
     InboundVc(Port port, int peer) {
         super(port, peer, true);
@@ -58,12 +67,40 @@ final class InboundVc extends Vc {
         return error != null && !reading;
     }
 
+    void inherit(long position) {
+        arrived = shown = consumed = credit = creditSent = position;
+        inherited = true;
+    }
+
+    void attach(Link from, long vc, long position) {
+        link = from;
+        id = vc;
+        claimed = position;
+    }
+
+    /** The sender has moved, and its next process will connect. What has arrived stays. */
+    void detach() {
+        unschedule();
+        port.router.forget(this);
+        link = null;
+        laneDoneOwed = false;
+        unpausesOwed.clear();
+    }
+
     /** Lifts the pause in which a VC begins. The port must have started, so that restored messages come first. */
     void accept() {
-        if (link != null && error == null) {
-            memory.listSource(peer);
-            unpause(0);
+        if (link == null || error != null) {
+            return;
         }
+        // A process that was to move has run on past the cut.
+        if (claimed > arrived || (claimed < arrived && !inherited)) {
+            abort(VcError.PEER_RESTARTED);
+            return;
+        }
+        inherited = false;
+        creditOwed = arrived > 0;
+        memory.listSource(peer);
+        unpause(0);
     }
 
     /** Reads how far the rank has consumed. */
@@ -138,6 +175,14 @@ final class InboundVc extends Vc {
 
     @Override
     protected boolean writeTo(FrameWriter out) {
+        // Credit comes first: to a sender that connects again, it says where to go on from.
+        if (creditOwed || creditSent != credit) {
+            if (!out.write(FrameType.CREDIT, id, credit)) {
+                return false;
+            }
+            creditSent = credit;
+            creditOwed = false;
+        }
         for (int last = unpausesOwed.size() - 1; last >= 0; last--) {
             if (!out.write(FrameType.UNPAUSE, id, unpausesOwed.getLong(last))) {
                 return false;
@@ -147,10 +192,7 @@ final class InboundVc extends Vc {
         if (laneDoneOwed && out.begin(FrameType.LANE_DONE, id)) {
             laneDoneOwed = false;
         }
-        if (creditSent != credit && out.write(FrameType.CREDIT, id, credit)) {
-            creditSent = credit;
-        }
-        return !laneDoneOwed && creditSent == credit;
+        return !laneDoneOwed;
     }
 
     @Override

@@ -16,4 +16,9 @@ final class Incarnation {
     Incarnation(long id) {
         this.id = id;
     }
+
+    boolean isElsewhere(int rank) {
+        String node = nodeByRank.get(rank);
+        return node != null && !node.equals(thisNode);
+    }
 }

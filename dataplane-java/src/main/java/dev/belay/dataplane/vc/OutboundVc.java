@@ -80,6 +80,41 @@ final class OutboundVc extends Vc {
         return sent;
     }
 
+    long laneSent() {
+        return laneSent;
+    }
+
+    void inherit(long position, long lanePosition) {
+        sent = posted = position;
+        credit = memory.leastCredit(position);
+        laneSent = offerEnd = lanePosition;
+    }
+
+    /**
+     * The receiver has moved. It consumed nothing after its capture, so the ring and the lane still have all that its
+     * next process lacks.
+     */
+    void rewind() {
+        unschedule();
+        port.router.forget(this);
+        id = port.router.nextId();
+        link = null;
+        connected = false;
+        posted = credit;
+        for (Pause pause : pauses) {
+            pause.marked = false;
+            pause.lifted = false;
+        }
+        if (laneState == LaneState.REGISTERING) {
+            offerStart = offerEnd - Lane.offset(offerEnd);
+        } else {
+            laneState = LaneState.IDLE;
+            offerEnd = 0;
+        }
+        repause();
+        port.router.add(this);
+    }
+
     void connectOver(Link found) {
         link = found;
         connectOwed = true;
@@ -140,8 +175,12 @@ final class OutboundVc extends Vc {
         switch (frame.type()) {
             case CREDIT -> {
                 long position = frame.field(0);
-                if (position < credit || position > posted) {
+                if (position < credit || position > (connected ? posted : sent)) {
                     return false;
+                }
+                if (position > posted) {
+                    posted = position;
+                    pauses.removeIf(pause -> pause.position < position);
                 }
                 credit = position;
                 memory.credit(peer, credit);
@@ -179,7 +218,7 @@ final class OutboundVc extends Vc {
             if (!out.begin(FrameType.CONNECT, id)) {
                 return false;
             }
-            out.field(port.incarnation.id).field(port.rank).field(peer).field(ring.byteSize());
+            out.field(port.incarnation.id).field(port.rank).field(peer).field(ring.byteSize()).field(posted);
             connectOwed = false;
         }
         if (!connected) {

@@ -48,6 +48,7 @@ final class Port {
     private Map<Integer, SavedMessages.Range> saved = Map.of();
     private boolean started;
     private boolean closed;
+    private boolean moved;
     private boolean freed;
     private int sending;
     /** Tasks and reads that are using the memory. */
@@ -64,8 +65,13 @@ final class Port {
         return closed;
     }
 
-    boolean isStarted() {
+    /** Whether its rank is gone for good once it is closed. */
+    boolean isFinal() {
         return started;
+    }
+
+    boolean hasMoved() {
+        return moved;
     }
 
     /** The frame that ends a VC from this peer. If a VC still goes the other way, its own end says the rest. */
@@ -76,7 +82,7 @@ final class Port {
 
     /** Returns whether the rank had rung. */
     boolean poll() {
-        if (closed || !memory.isRung()) {
+        if (closed || !started || !memory.isRung()) {
             return false;
         }
         memory.answerDoorbell(onDoorbell);
@@ -84,23 +90,43 @@ final class Port {
     }
 
     /** The restart: restored messages are in place, so the VCs that wait may be unpaused. */
-    void start(Map<Integer, SavedMessages.Range> restored) {
+    void start(Map<Integer, SavedMessages.Range> restored, Standing standing) {
         started = true;
         saved = restored;
         if (!closed) {
             restored.keySet().forEach(this::inbound);
+            standing.received().forEach((source, position) -> inbound(source).inherit(position));
+            standing.own().sent().forEach((peer, position) -> open(peer, position, standing.own().lanes().getOrDefault(peer, 0L)));
             inbound.values().forEach(InboundVc::accept);
         }
     }
 
+    /** Whether the VC from this rank runs over another link: the rank has moved, and this agent has yet to hear. */
+    boolean isConnectedElsewhere(int source, Link link) {
+        InboundVc vc = inbound.get(source);
+        return vc != null && vc.isOverOther(link);
+    }
+
+    /** A peer has moved to the node behind this link, which is null if it is not known yet. */
+    void follow(int peer, @Nullable Link link) {
+        OutboundVc to = outbound.get(peer);
+        if (to != null && to.isOverOther(link)) {
+            to.rewind();
+        }
+        InboundVc from = inbound.get(peer);
+        if (from != null && from.isOverOther(link)) {
+            from.detach();
+            onDoorbell(peer);
+        }
+    }
+
     /** Takes a sender's request to connect. Returns false if that VC has been used before. */
-    boolean connect(Link link, long id, int source) {
+    boolean connect(Link link, long id, int source, long position) {
         InboundVc vc = inbound(source);
         if (vc.link != null || vc.error != null) {
             return false;
         }
-        vc.link = link;
-        vc.id = id;
+        vc.attach(link, id, position);
         if (started) {
             vc.accept();
         }
@@ -134,11 +160,13 @@ final class Port {
         cuts.put(id, cut);
         Map<Integer, Long> sent = new HashMap<>();
         Map<Integer, Long> consumed = new HashMap<>();
+        Map<Integer, Long> lanes = new HashMap<>();
         boolean backlog = false;
         for (OutboundVc vc : List.copyOf(outbound.values())) {
             vc.refresh();
             vc.pause(id);
             sent.put(vc.peer, vc.sent());
+            lanes.put(vc.peer, vc.laneSent());
         }
         for (InboundVc vc : List.copyOf(inbound.values())) {
             vc.refresh();
@@ -148,7 +176,8 @@ final class Port {
         }
         sent.values().removeIf(bytes -> bytes == 0);
         consumed.values().removeIf(bytes -> bytes == 0);
-        Tally tally = new Tally(sent, consumed, backlog);
+        lanes.values().removeIf(position -> position == 0);
+        Tally tally = new Tally(sent, consumed, lanes, backlog);
         router.scheduler.complete(() -> result.complete(tally));
     }
 
@@ -204,6 +233,15 @@ final class Port {
         List.copyOf(outbound.values()).forEach(OutboundVc::close);
         List.copyOf(inbound.values()).forEach(vc -> vc.abort(VcError.RANK_LEFT));
         drop();
+    }
+
+    /** Closes without a word to its peers: the rank lives on in another process. */
+    void handOver() {
+        moved = true;
+        started = false;
+        List.copyOf(outbound.values()).forEach(vc -> vc.end(VcError.RANK_LEFT));
+        List.copyOf(inbound.values()).forEach(vc -> vc.end(VcError.RANK_LEFT));
+        close();
     }
 
     /** Closes without lingering. */
@@ -278,15 +316,21 @@ final class Port {
         OutboundVc to = outbound.get(peer);
         // A rank that waits for a peer with no VC to it rings too. An empty VC then learns if that peer leaves.
         if (to == null && (from == null || from.link == null || memory.sent(peer) != 0)) {
-            to = new OutboundVc(this, peer, router.nextId());
-            outbound.put(peer, to);
-            sending++;
-            // A capture empties the doorbell first, so all of a new VC was sent after every open cut.
-            cuts.keySet().forEach(to::pause);
-            router.add(to);
+            to = open(peer, 0, 0);
         }
         if (to != null) {
             to.refresh();
         }
+    }
+
+    private OutboundVc open(int peer, long position, long lanePosition) {
+        OutboundVc vc = new OutboundVc(this, peer, router.nextId());
+        vc.inherit(position, lanePosition);
+        outbound.put(peer, vc);
+        sending++;
+        // A capture empties the doorbell first, so all of a new VC was sent after every open cut.
+        cuts.keySet().forEach(vc::pause);
+        router.add(vc);
+        return vc;
     }
 }

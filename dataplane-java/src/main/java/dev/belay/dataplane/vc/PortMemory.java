@@ -41,6 +41,7 @@ final class PortMemory {
     private static final long LANE_SENT = 8;
     private static final long CREDIT = 64;
     private static final long SEND_ERROR = 72;
+    private static final long INHERITED = 80;
     private static final long CONSUMED = 128;
     private static final long SAVED_CONSUMED = 136;
     private static final long ARRIVED = 192;
@@ -148,6 +149,25 @@ final class PortMemory {
 
     long savedConsumed(int peer) {
         return read(peer, SAVED_CONSUMED);
+    }
+
+    /** Before the rank uses the port: its VC to this peer goes on from where another process left it. */
+    void inheritOutbound(int peer, long sent, long laneSent) {
+        publish(peer, SENT, sent);
+        publish(peer, LANE_SENT, laneSent);
+        publish(peer, INHERITED, sent);
+        credit(peer, leastCredit(sent));
+    }
+
+    /** The same for its VC from this peer. */
+    void inheritInbound(int peer, long position) {
+        publish(peer, CONSUMED, position);
+        arrived(peer, position);
+    }
+
+    /** What a receiver must have consumed, if this much was sent. */
+    long leastCredit(long sent) {
+        return Math.max(0, sent - ringBytes);
     }
 
     void credit(int peer, long position) {

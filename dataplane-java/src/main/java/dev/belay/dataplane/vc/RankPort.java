@@ -43,6 +43,11 @@ public final class RankPort implements AutoCloseable {
      * @throws IllegalArgumentException if the saved messages are damaged or of an unknown version
      */
     public void start(MemorySegment saved) {
+        start(saved, Standing.NEW);
+    }
+
+    /** The same for a rank that takes over from another process of this incarnation. */
+    public void start(MemorySegment saved, Standing standing) {
         int before = state.getAndUpdate(bits -> bits == 0 ? STARTED | STARTING : bits);
         if ((before & STARTED) != 0) {
             throw new IllegalStateException("The port of rank " + port.rank + " was started before");
@@ -51,7 +56,7 @@ public final class RankPort implements AutoCloseable {
             return;
         }
         try {
-            restore(saved);
+            restore(saved, standing);
         } finally {
             // A close that came meanwhile left the memory alone.
             if ((state.updateAndGet(bits -> bits & ~STARTING) & CLOSED) != 0) {
@@ -60,7 +65,7 @@ public final class RankPort implements AutoCloseable {
         }
     }
 
-    private void restore(MemorySegment saved) {
+    private void restore(MemorySegment saved, Standing standing) {
         PortMemory memory = port.memory;
         Map<Integer, SavedMessages.Range> ranges = SavedMessages.index(saved, memory.ranks);
         if (!ranges.isEmpty()) {
@@ -76,7 +81,10 @@ public final class RankPort implements AutoCloseable {
             memory.listSource(source);
         });
 
-        scheduler.post(() -> port.start(ranges));
+        Tally own = standing.own();
+        own.sent().forEach((peer, sent) -> memory.inheritOutbound(peer, sent, own.lanes().getOrDefault(peer, 0L)));
+        standing.received().forEach(memory::inheritInbound);
+        scheduler.post(() -> port.start(ranges, standing));
     }
 
     /**
@@ -109,6 +117,13 @@ public final class RankPort implements AutoCloseable {
     /** The cut is over, complete or failed, whether or not this rank or its peers captured it. */
     public void release(long cut) {
         scheduler.post(() -> port.release(cut));
+    }
+
+    /** Closes it for a rank that has moved, and has done nothing since the cut that its next process starts from. */
+    public void handOver() {
+        if ((state.getAndUpdate(bits -> bits | CLOSED) & CLOSED) == 0) {
+            scheduler.post(port::handOver);
+        }
     }
 
     /** What the rank has sent is still delivered, for up to the linger time. */

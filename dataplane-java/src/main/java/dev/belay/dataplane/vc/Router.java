@@ -95,8 +95,19 @@ public final class Router {
     public void route(long id, Map<Integer, String> nodeByRank, String thisNode) {
         Incarnation incarnation = incarnations.get(id);
         if (incarnation != null) {
-            incarnation.nodeByRank.putAll(nodeByRank);
+            List<Integer> moved = new ArrayList<>();
+            nodeByRank.forEach((rank, node) -> {
+                String before = incarnation.nodeByRank.put(rank, node);
+                if (before != null && !before.equals(node)) {
+                    moved.add(rank);
+                }
+            });
             incarnation.thisNode = thisNode;
+            for (Port port : List.copyOf(incarnation.ports.values())) {
+                if (!incarnation.isElsewhere(port.rank)) {
+                    moved.forEach(rank -> port.follow(rank, linkTo(incarnation, rank)));
+                }
+            }
             retrySoon();
         }
     }
@@ -247,7 +258,7 @@ public final class Router {
     void remove(Port port) {
         ports.remove(port);
         lingering.remove(port);
-        if (port.incarnation.ports.remove(port.rank, port) && port.isStarted()) {
+        if (port.incarnation.ports.remove(port.rank, port) && port.isFinal()) {
             departed.add(new Departure(port.incarnation.id, port.rank));
             if (departed.size() > DEPARTED_LIMIT) {
                 departed.removeFirst();
@@ -270,16 +281,17 @@ public final class Router {
 
     private void connect(OutboundVc vc) {
         Incarnation incarnation = vc.port.incarnation;
-        String node = incarnation.nodeByRank.get(vc.peer);
-        Link link = null;
-        if (node != null) {
-            link = node.equals(incarnation.thisNode) ? channels.loopback() : channels.channel(node);
-        }
+        Link link = incarnation.isElsewhere(vc.port.rank) ? null : linkTo(incarnation, vc.peer);
         if (link == null) {
             retry(vc);
         } else {
             vc.connectOver(link);
         }
+    }
+
+    private @Nullable Link linkTo(Incarnation incarnation, int rank) {
+        String node = incarnation.nodeByRank.get(rank);
+        return node == null ? null : node.equals(incarnation.thisNode) ? channels.loopback() : channels.channel(node);
     }
 
     private void onConnect(Link link, Frame frame) {
@@ -289,7 +301,7 @@ public final class Router {
         Port port = incarnation == null || target != (int) target ? null : incarnation.ports.get((int) target);
         if (port == null && departed.contains(new Departure(frame.field(0), target))) {
             link.send(FrameType.LEFT, frame.id(), VcError.RANK_LEFT.code);
-        } else if (port == null) {
+        } else if (port == null || port.hasMoved() || port.isConnectedElsewhere((int) source, link)) {
             link.send(FrameType.REFUSE, frame.id());
         } else if (port.isClosed()) {
             link.send(port.farewellTo((int) source), frame.id(), VcError.RANK_LEFT.code);
@@ -298,7 +310,7 @@ public final class Router {
             link.send(FrameType.RESET, frame.id(), VcError.CORRUPT.code);
         } else if (frame.field(3) != limits.ringBytes()) {
             link.send(FrameType.RESET, frame.id(), VcError.RINGS_DIFFER.code);
-        } else if (port.connect(link, frame.id(), (int) source)) {
+        } else if (port.connect(link, frame.id(), (int) source, frame.field(4))) {
             inbound.computeIfAbsent(link, key -> new Long2ObjectHashMap<>())
                     .put(frame.id(), port.inbound((int) source));
         } else {

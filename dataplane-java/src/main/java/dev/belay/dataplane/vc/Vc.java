@@ -46,6 +46,10 @@ abstract sealed class Vc extends FrameSource permits OutboundVc, InboundVc {
 
     abstract void onEnded(VcError why);
 
+    final boolean isOverOther(@Nullable Link other) {
+        return error == null && link != null && !link.equals(other);
+    }
+
     final void schedule() {
         if (link != null && error == null) {
             link.schedule(this);

@@ -24,14 +24,19 @@ public record JobOrders(
         List<Fate> fates,
         List<Task> tasks,
         Map<Long, ViewPlan> views,
+        Map<Long, Errand.Answer> answers,
         long served,
         @Nullable Share share) {
     public static JobOrders onlyTasks(String job, List<Task> tasks, @Nullable Share share) {
-        return new JobOrders(job, Map.of(), null, List.of(), tasks, Map.of(), 0, share);
+        return new JobOrders(job, Map.of(), null, List.of(), tasks, Map.of(), Map.of(), 0, share);
     }
 
-    public record Seat(Verdict verdict, String reason) {
+    public record Seat(Verdict verdict, String reason, @Nullable Succession succession) {
         public static final Seat ADMITTED = new Seat(Verdict.ADMITTED, "");
+
+        public Seat(Verdict verdict, String reason) {
+            this(verdict, reason, null);
+        }
     }
 
     public enum Verdict {
@@ -43,6 +48,8 @@ public record JobOrders(
         ENDED,
         /** The state is saved, and the rank is to exit. */
         STOP,
+        /** The same, because a spare has taken its place. */
+        MOVED,
         /** The coordinator knows that the process has gone. */
         FORGET
     }

@@ -27,6 +27,7 @@ public record JobReport(
         List<Done> done,
         List<Writer> writers,
         List<View> views,
+        List<Errand> errands,
         @Nullable Request request,
         long damage) {
     public record Request(long id, boolean stop) {}
@@ -39,10 +40,20 @@ public record JobReport(
             CutId cut,
             int rank,
             long step,
+            Calls calls,
             @Nullable Tally tally,
             @Nullable ImageRef image,
             @Nullable Stored stored,
             @Nullable String failure) {}
+
+    /**
+     * How often a rank has called {@code belay_checkpoint} in its incarnation.
+     *
+     * @param openAt the step of the last call, if the rank is still in it; else -1
+     */
+    public record Calls(long count, long openAt) {
+        public static final Calls NONE = new Calls(0, -1);
+    }
 
     /** The images of one epoch that are whole in this node's memory, by rank. */
     public record Held(CutId cut, @Nullable Label label, Map<Integer, ImageRef> images) {}

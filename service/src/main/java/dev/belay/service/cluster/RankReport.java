@@ -26,8 +26,20 @@ public record RankReport(
 
     public static final int MAX_RANKS = 1 << 20;
 
-    /** The token travels only as its hash. */
-    public record Claim(int rank, int ranks, String launch, boolean fresh, boolean free, int pid, String tokenHash) {}
+    /**
+     * The token travels only as its hash.
+     *
+     * @param spare it waits to take over from a rank that moves, and its rank and count mean nothing until then
+     */
+    public record Claim(int rank, int ranks, String launch, boolean fresh, boolean free, boolean spare, int pid, String tokenHash) {
+        public Claim as(int givenRank, int givenRanks) {
+            return new Claim(givenRank, givenRanks, launch, fresh, free, spare, pid, tokenHash);
+        }
+    }
+
+    public boolean waitsAsSpare() {
+        return claim.spare && member == null && !phase.isOver();
+    }
 
     public record Member(long incarnation, int number) {}
 

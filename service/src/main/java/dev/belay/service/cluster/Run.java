@@ -24,6 +24,10 @@ public record Run(
         Set<Integer> finished,
         List<Long> failedCuts,
         Base base) {
+    public Run with(RestorePlan plan, @Nullable Barrier its) {
+        return new Run(member, mode, timeout, plan, its, placement, finished, failedCuts, base);
+    }
+
     /**
      * The durable epoch that an image refers to if it goes straight to the store.
      *
@@ -42,7 +46,11 @@ public record Run(
      * @param step each rank acts at its first safe point at or past it. While it is null, safe points hold.
      * @param patience how long a safe point may hold
      */
-    public record Barrier(long id, Action action, @Nullable Long step, Duration patience) {}
+    public record Barrier(long id, Action action, @Nullable Long step, Duration patience) {
+        public Barrier withoutStop() {
+            return new Barrier(id, action == Action.CAPTURE_AND_STOP ? Action.CAPTURE : action, step, patience);
+        }
+    }
 
     public enum Action {
         CAPTURE,

@@ -32,7 +32,7 @@ abstract sealed class CallServer implements RankConnection.Listener permits Rank
 
     private final BlockingQueue<Call> calls = new ArrayBlockingQueue<>(MAX_CALLS_QUEUED);
     private volatile boolean gone;
-    private volatile boolean inCall;
+    private volatile boolean inCall = true;
 
     CallServer(LocalJob job, RankConnection connection, Hello hello) {
         this.job = job;
@@ -75,7 +75,7 @@ abstract sealed class CallServer implements RankConnection.Listener permits Rank
     }
 
     @Override
-    public void expect(long bytes) {}
+    public void expect(long regionBytes, long streamBytes) {}
 
     @Override
     public void request(boolean stop) {}
@@ -90,6 +90,7 @@ abstract sealed class CallServer implements RankConnection.Listener permits Rank
     private void answerCalls() {
         try {
             Result refusal = admit();
+            inCall = false;
             if (refusal != null) {
                 connection.result(refusal);
             }

@@ -40,6 +40,7 @@ final class Capture {
     private final RegionLayout layout;
     private final Draft draft;
     private final long step;
+    private final JobReport.Calls calls;
     private final Duration timeout;
     private final boolean messaging;
     private final CompletableFuture<Tally> marked;
@@ -54,7 +55,8 @@ final class Capture {
     private boolean closed;
 
     /** With the job's monitor held, and the rank in its safe point. Marks the cut in its VCs. */
-    Capture(Session session, CutId cut, long step, RegionLayout layout, Draft draft) {
+    Capture(Session session, CutId cut, long step, JobReport.Calls calls, RegionLayout layout, Draft draft) {
+        this.calls = calls;
         this.draft = draft;
         this.session = session;
         this.job = session.job;
@@ -133,6 +135,7 @@ final class Capture {
                 cut,
                 rank(),
                 step,
+                calls,
                 tally,
                 written == null ? null : written.image(),
                 written == null ? null : written.stored(),

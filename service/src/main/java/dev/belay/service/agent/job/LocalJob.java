@@ -1,5 +1,7 @@
 package dev.belay.service.agent.job;
 
+import dev.belay.service.cluster.Errand;
+
 import dev.belay.dataplane.pool.ChunkPool;
 import dev.belay.dataplane.pool.Monitors;
 import dev.belay.service.agent.rank.Hello;
@@ -30,6 +32,8 @@ final class LocalJob {
     /** Some conditions turn true with time alone. */
     private static final Duration RECHECK = Duration.ofMillis(500);
 
+    private static final Duration ERRAND_PATIENCE = Duration.ofMinutes(2);
+
     final JobMemory memory;
     final Tiers tiers;
     final Contact contact;
@@ -39,6 +43,8 @@ final class LocalJob {
     private final Map<Long, Session> sessions = new LinkedHashMap<>();
     private final Set<CallServer> servers = new LinkedHashSet<>();
     private final List<Capture> captures = new ArrayList<>();
+    private final Set<Errand> errands = new LinkedHashSet<>();
+    private Map<Long, Errand.Answer> answers = Map.of();
     private final Muster muster = new Muster();
     private volatile long runningRanks;
     private JobReport.@Nullable Request request;
@@ -125,6 +131,7 @@ final class LocalJob {
             }
         }
         servers.forEach(server -> server.view.hear(orders.views()));
+        answers = orders.answers();
         tasks.apply(orders.tasks(), contact.term());
         changed();
     }
@@ -155,6 +162,19 @@ final class LocalJob {
     synchronized void request(boolean stop) {
         if (request == null || !request.stop()) {
             request = new JobReport.Request(ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE), stop);
+            contact.changed();
+        }
+    }
+
+    /** Null if the coordinator does not answer. */
+    synchronized Errand.@Nullable Answer run(Errand errand) throws InterruptedException {
+        errands.add(errand);
+        contact.changed();
+        try {
+            await(() -> answers.containsKey(errand.id()) || contact.isHopeless(), ERRAND_PATIENCE);
+            return answers.get(errand.id());
+        } finally {
+            errands.remove(errand);
             contact.changed();
         }
     }
@@ -217,6 +237,7 @@ final class LocalJob {
                 servers.stream()
                         .flatMap(server -> Stream.ofNullable(server.view.report()))
                         .toList(),
+                List.copyOf(errands),
                 request,
                 memory.damage());
     }

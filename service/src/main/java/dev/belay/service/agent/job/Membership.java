@@ -1,5 +1,11 @@
 package dev.belay.service.agent.job;
 
+import dev.belay.dataplane.vc.Standing;
+import dev.belay.service.agent.rank.Call;
+import dev.belay.service.cluster.JobOrders.Fate;
+import dev.belay.service.cluster.RankReport.Verification;
+import dev.belay.service.cluster.Succession;
+
 import dev.belay.dataplane.vc.RankPort;
 import dev.belay.service.agent.rank.ControlPage;
 import dev.belay.service.agent.rank.Result;
@@ -46,6 +52,12 @@ final class Membership {
 
     RankReport.@Nullable Verification verification;
 
+    /** How many calls of {@code belay_checkpoint} the processes that had this rank before have made. */
+    long callBase;
+
+    /** The step of a call that the last of them was in when it moved, and that this one may make again; or -1. */
+    private long openCall = -1;
+
     private final RankReport.Claim claim;
     private final RankReport.Member identity;
     private List<Long> failedCuts = List.of();
@@ -61,6 +73,7 @@ final class Membership {
         this.identity = identity;
         this.rejoined = continued != null && continued.started();
         this.streams = continued != null && continued.streams();
+        this.callBase = continued == null ? 0 : continued.callBase();
         this.port = job.tiers.plane().open(identity.incarnation(), claim.rank(), claim.ranks());
         job.route(identity.incarnation());
         if (continued != null && rejoined) {
@@ -75,7 +88,7 @@ final class Membership {
     }
 
     Ticket ticket(long session) {
-        return new Ticket(session, identity, started, messaging, streams);
+        return new Ticket(session, identity, started, messaging, streams, claim.rank(), claim.ranks(), callBase);
     }
 
     /** Until then the agent does not know the rank's step, or has not opened its VCs. */
@@ -83,13 +96,27 @@ final class Membership {
         return phase != Phase.RUNNING;
     }
 
-    void start(MemorySegment savedMessages) {
+    void start(MemorySegment savedMessages, Succession.@Nullable Legacy legacy) {
         if (!started) {
-            port.start(savedMessages);
+            port.start(savedMessages, legacy == null ? Standing.NEW : legacy.standing());
+        }
+        if (legacy != null) {
+            callBase = legacy.calls().count();
+            openCall = legacy.calls().openAt();
+            lastCut = legacy.cut();
+            messaging |= !legacy.standing().equals(Standing.NEW);
         }
         started = true;
         messaging |= savedMessages.byteSize() > 0;
         phase = Phase.RUNNING;
+    }
+
+    /** Whether the call is the one that the rank was in when it moved. It then counts only once. */
+    boolean repeats(Call.Checkpoint call) {
+        boolean repeats = call.count() == 1 && call.step() == openCall;
+        callBase -= repeats ? 1 : 0;
+        openCall = -1;
+        return repeats;
     }
 
     void follow(Run run, ControlPage control) {

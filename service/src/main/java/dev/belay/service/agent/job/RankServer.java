@@ -1,5 +1,9 @@
 package dev.belay.service.agent.job;
 
+import dev.belay.service.cluster.Errand;
+import dev.belay.service.cluster.Succession;
+import java.util.Objects;
+
 import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.agent.rank.Call;
 import dev.belay.service.agent.rank.ControlPage;
@@ -29,6 +33,7 @@ final class RankServer extends CallServer {
     private RegionLayout layout = RegionLayout.of(List.of());
     private @Nullable String badRegions;
     private @Nullable Ticket issued;
+    private boolean hasRead;
 
     RankServer(Session session, Hello hello) {
         super(session.job, session.connection, hello);
@@ -41,9 +46,9 @@ final class RankServer extends CallServer {
     }
 
     @Override
-    public void expect(long bytes) {
+    public void expect(long regionBytes, long streamBytes) {
         synchronized (job) {
-            session.slots().expect(bytes);
+            session.slots().expect(regionBytes, streamBytes);
             job.forecast();
         }
     }
@@ -63,8 +68,8 @@ final class RankServer extends CallServer {
         ControlPage control;
         SlotArena arena;
         synchronized (job) {
-            // A rank that is already running loses nothing by waiting.
-            boolean running = session.ticket != null;
+            // A spare, or a rank that is already running, loses nothing by waiting.
+            boolean running = session.ticket != null || session.claim.spare();
             BooleanSupplier hopeless = () -> !running && job.contact.isHopeless();
             boolean inTime;
             do {
@@ -102,7 +107,9 @@ final class RankServer extends CallServer {
             case Call.Safepoint safepoint -> onRegions(() -> started(() -> safePoints.pass(safepoint, layout)));
             case Call.Checkpoint checkpoint ->
                 endingDraft(() -> onRegions(() -> started(() -> safePoints.checkpoint(checkpoint, layout))));
-            case Call.Wait(EpochState level) -> safePoints.await(level);
+            case Call.Wait(EpochState level, boolean block) -> safePoints.await(level, block);
+                    case Call.Discard _ -> endingDraft(() -> Result.OK);
+                    case Call.Ask(Errand errand) -> ask(errand);
             case Call.Poll poll -> started(() -> new Polls(session).answer(poll));
             case Call.Listing listing -> list(listing);
             case Call.Read read -> view.read(read, standpoint());
@@ -122,7 +129,7 @@ final class RankServer extends CallServer {
         boolean neverHeardOf = !session.isDecided() && job.contact.trouble() != null;
         boolean livesOn = farewell == RankConnection.Farewell.WILL_RETURN
                 || (farewell == RankConnection.Farewell.NONE && job.contact.isLeaving());
-        if (livesOn || neverHeardOf) {
+        if (livesOn || neverHeardOf || (session.claim.spare() && !session.isDecided())) {
             job.forget(session);
         }
     }
@@ -162,13 +169,38 @@ final class RankServer extends CallServer {
     }
 
     private Result list(Call.Listing call) throws IOException, InterruptedException {
-        Result result = view.list(call, standpoint());
+        long epoch = call.epoch();
+        synchronized (job) {
+            if (epoch == 0 && session.isHeir()) {
+                session.member().phase = Phase.RESTORING;
+                job.changed();
+                session.await(() -> session.legacy() != null || session.dismissal() != null, session.run().timeout().multipliedBy(2));
+                Succession.Legacy legacy = session.legacy();
+                if (legacy == null) {
+                    return Objects.requireNonNullElse(session.dismissal(), Result.error(Code.UNREACHABLE, "the rank that it was to take over from did not capture"));
+                }
+                epoch = legacy.epoch();
+            }
+        }
+        hasRead = true;
+        Result result = view.list(new Call.Listing(epoch, call.rank()), standpoint());
         if (call.rank() == session.claim.rank() && view.hasStreams()) {
             synchronized (job) {
                 session.member().streams = true;
             }
         }
         return result;
+    }
+
+    private Result ask(Errand errand) throws IOException, InterruptedException {
+        Errand.Answer answer = job.run(errand);
+        if (answer == null) {
+            return Result.error(Code.UNREACHABLE, job.contact.describeLoss());
+        } else if (answer.refusal() != null) {
+            return Result.error(Code.REFUSED, answer.refusal());
+        }
+        connection.history(answer.history());
+        return Result.OK;
     }
 
     private View.Standpoint standpoint() {
@@ -198,6 +230,10 @@ final class RankServer extends CallServer {
 
     /** A rank need not restore: its first safe point, send or receive starts it too. */
     private Result started(Work work) throws IOException, InterruptedException {
+        Result takeover = takeOver();
+        if (takeover.code() != Code.OK) {
+            return takeover;
+        }
         synchronized (job) {
             if (session.dismissal() == null && session.isBehind() && !session.member().started) {
                 session.join();
@@ -207,11 +243,23 @@ final class RankServer extends CallServer {
             if (obstacle != null) {
                 return obstacle;
             } else if (member.mustCallIn()) {
-                member.start(MemorySegment.NULL);
+                member.start(MemorySegment.NULL, null);
                 job.changed();
             }
         }
         return work.run();
+    }
+
+    /** A spare that has read the checkpoint in its own way has yet to get its messages, and its seat. */
+    private Result takeOver() throws IOException, InterruptedException {
+        synchronized (job) {
+            if (!session.isHeir()) {
+                return Result.OK;
+            }
+        }
+        return hasRead
+                ? new Restore(session, RegionLayout.of(List.of())).run()
+                : Result.error(Code.INVALID, session + " is a spare, and must restore or read the checkpoint before it runs");
     }
 
     private void issueTicket() throws IOException {

@@ -38,7 +38,7 @@ final class RegionFiller {
     }
 
     /** Returns how many bytes came from each tier. */
-    Map<Tier, Long> fill(RegionLayout regions) throws IOException, InterruptedException, MismatchException {
+    Map<Tier, Long> fill(RegionLayout regions, boolean checkingStreams) throws IOException, InterruptedException, MismatchException {
         List<SavedObject> saved = new ArrayList<>();
         for (SavedObject region : regions.objects()) {
             saved.add(match(region));
@@ -52,7 +52,7 @@ final class RegionFiller {
         // The rank reads its streams later, when it is too late for all ranks to fall back together.
         read(
                 new CopyPlan(reader.index().objects().stream()
-                        .filter(object -> object.kind().isStreamed())
+                        .filter(object -> checkingStreams && object.kind().isStreamed())
                         .toList()),
                 _ -> {});
         bytes.forEach(session.job.tiers.meters()::restored);

@@ -36,6 +36,7 @@ final class Restore {
     /** What this call has read into the regions, or failed to. */
     private @Nullable Verification attempt;
 
+    private boolean heir;
     private long step;
     private boolean streams;
     private long peersFailingSince;
@@ -75,6 +76,7 @@ final class Restore {
                     return result;
                 }
                 plan = (From) session.run().restore();
+                heir = session.isHeir();
                 session.member().beginRead(plan.epoch());
             }
             try {
@@ -130,7 +132,8 @@ final class Restore {
             ImageReader reader = new ImageReader(job.memory, source);
             RegionFiller filler = new RegionFiller(session, reader);
             streams = reader.index().hasStreams();
-            Map<Tier, Long> bytes = filler.fill(regions);
+            // A spare has nothing to fall back to.
+            Map<Tier, Long> bytes = filler.fill(regions, !heir);
             messages = filler.messages();
             unclaimed = filler.unclaimed();
             step = source.image().step();
@@ -169,7 +172,7 @@ final class Restore {
     }
 
     private Result succeed(MemorySegment savedMessages, Result result) {
-        session.member().start(savedMessages);
+        session.member().start(savedMessages, session.legacy());
         session.member().streams = streams && result.code() == Code.OK;
         session.member().failedRestore = null;
         job.changed();

@@ -1,5 +1,7 @@
 package dev.belay.service.agent.job;
 
+import dev.belay.service.cluster.JobOrders.Fate;
+
 import dev.belay.service.agent.rank.Call;
 import dev.belay.service.agent.rank.Result;
 import dev.belay.service.agent.rank.Result.Code;
@@ -32,7 +34,7 @@ record SafePoints(Session session) {
 
     Result pass(Call.Safepoint call, RegionLayout layout) throws IOException, InterruptedException {
         Arrival arrival = arrive(call.step(), call.tell());
-        Result result = arrival.result != null ? arrival.result : serve(arrival, call.step(), layout, false);
+        Result result = arrival.result != null ? arrival.result : serve(arrival, call.step(), -1, layout, false);
         return Objects.requireNonNullElse(result, Result.OK);
     }
 
@@ -41,22 +43,27 @@ record SafePoints(Session session) {
         if (arrival.result != null) {
             return arrival.result;
         }
+        boolean repeated;
+        long number;
         synchronized (session.job) {
+            // In lockstep the other ranks took that call as the migration's epoch.
+            repeated = session.member().repeats(call) && arrival.lockstep;
+            number = session.member().callBase + call.count();
             session.drafts.pending().expect(call.streams());
             session.member().streams = call.streams() > 0;
         }
         // In lockstep every rank meets a barrier in the same call, so one capture serves for both.
-        boolean ownEpoch = call.count() > 0 && (arrival.due == null || !arrival.lockstep);
-        Result verdict = serve(arrival, call.step(), layout, !ownEpoch);
+        boolean ownEpoch = call.count() > 0 && !repeated && (arrival.due == null || !arrival.lockstep);
+        Result verdict = serve(arrival, call.step(), call.count() > 0 ? call.step() : -1, layout, !ownEpoch);
         if (verdict != null) {
             return verdict;
         } else if (ownEpoch) {
-            capture(CutId.ofCall(arrival.incarnation, call.count()), call.step(), layout, true);
+            capture(CutId.ofCall(arrival.incarnation, number), call.step(), call.step(), layout, true);
         }
-        return ownEpoch || arrival.due != null ? Result.OK : NOT_TAKEN;
+        return ownEpoch || repeated || arrival.due != null ? Result.OK : NOT_TAKEN;
     }
 
-    Result await(EpochState level) throws IOException, InterruptedException {
+    Result await(EpochState level, boolean block) throws IOException, InterruptedException {
         synchronized (session.job) {
             Membership member = session.member();
             if (member.lastCut() == null) {
@@ -65,6 +72,9 @@ record SafePoints(Session session) {
                         : Result.error(Code.INVALID, session + " has taken no checkpoint to wait for");
             }
             Contact contact = session.job.contact;
+            if (!block && !isSettled(member.lastFate(), level)) {
+                return Result.of(Code.TIMEOUT);
+            }
             session.await(() -> isSettled(member.lastFate(), level) || contact.isLost(), phases(3));
             JobOrders.Fate fate = member.lastFate();
             if (fate != null && fate.state().hasReached(level)) {
@@ -116,17 +126,17 @@ record SafePoints(Session session) {
     }
 
     /** Captures for the barrier, if one is due. Returns null if the rank is to run on. */
-    private @Nullable Result serve(Arrival arrival, long step, RegionLayout layout, boolean withStreams)
+    private @Nullable Result serve(Arrival arrival, long step, long openCall, RegionLayout layout, boolean withStreams)
             throws IOException, InterruptedException {
         Barrier due = arrival.due;
         if (due == null) {
             return null;
         }
-        capture(new CutId(arrival.incarnation, due.id()), step, layout, withStreams);
+        capture(new CutId(arrival.incarnation, due.id()), step, openCall, layout, withStreams);
         return due.action() == Run.Action.CAPTURE_AND_STOP ? awaitStop(due) : null;
     }
 
-    private void capture(CutId cut, long step, RegionLayout layout, boolean withStreams)
+    private void capture(CutId cut, long step, long openCall, RegionLayout layout, boolean withStreams)
             throws IOException, InterruptedException {
         Capture capture;
         synchronized (session.job) {
@@ -143,7 +153,7 @@ record SafePoints(Session session) {
             } else {
                 session.slots().captured(layout.chunks(), draft.slots(), member.hasUnsettledCut());
             }
-            capture = new Capture(session, cut, step, layout, draft);
+            capture = new Capture(session, cut, step, session.calls(openCall), layout, draft);
             session.forecast();
         }
         capture.take();

@@ -1,5 +1,8 @@
 package dev.belay.service.agent.job;
 
+import dev.belay.service.cluster.JobReport;
+import dev.belay.service.cluster.Succession;
+
 import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.agent.rank.ControlPage;
 import dev.belay.service.agent.rank.Hello;
@@ -27,13 +30,20 @@ import org.jspecify.annotations.Nullable;
 final class Session {
     final LocalJob job;
     final long id;
-    final RankReport.Claim claim;
+    
     final RankConnection connection;
     final @Nullable Ticket ticket;
 
     final Drafts drafts = new Drafts(this);
 
+    /** A spare's changes once, as it is admitted. */
+    volatile RankReport.Claim claim;
+
     private final SlotForecast slots;
+
+    /** Until it has started in the place that this gives it, or the job has rolled back. */
+    private @Nullable Succession succession;
+
     private @Nullable Seat seat;
     private @Nullable Run run;
     private @Nullable Membership member;
@@ -82,13 +92,39 @@ final class Session {
 
     void apply(Seat newSeat, @Nullable Run newRun) {
         seat = newSeat;
-        if (newSeat.verdict() == JobOrders.Verdict.ADMITTED) {
-            run = newRun;
+        if (newSeat.verdict() == JobOrders.Verdict.ADMITTED && newRun != null) {
+            admit(newSeat.succession(), newRun);
+        } else if (newSeat.verdict() == JobOrders.Verdict.MOVED && member != null) {
+            member.port.handOver();
         }
         if (arena != null) {
             arena.limitTo(job.memory.share());
         }
         steer();
+    }
+
+    private void admit(@Nullable Succession offered, Run next) {
+        if (offered != null) {
+            succession = offered;
+            claim = claim.as(offered.rank(), offered.ranks());
+        } else if (member != null && (member.started || member.id() != next.member().incarnation())) {
+            succession = null;
+        }
+        run = succession == null ? next : next.with(succession.plan(offered == null), offered == null ? next.barrier() : null);
+    }
+
+    /** Whether it is a spare that has been given a rank, and has yet to start. */
+    boolean isHeir() {
+        return succession != null && !member().started;
+    }
+
+    Succession.@Nullable Legacy legacy() {
+        return succession == null ? null : succession.legacy();
+    }
+
+    /** As of the safe point that the rank is in. */
+    JobReport.Calls calls(long openAt) {
+        return new JobReport.Calls(member().callBase + Objects.requireNonNull(control).calls(), openAt);
     }
 
     void hear(JobOrders.Fate fate) {
@@ -137,6 +173,7 @@ final class Session {
                     case UNREACHABLE -> Result.error(Code.UNREACHABLE, seat.reason());
                     case ENDED, FORGET -> Result.error(Code.ENDED, seat.reason());
                     case STOP -> Result.of(Code.STOP);
+                    case MOVED -> new Result(Code.STOP, 0, this + " is done here: " + seat.reason());
                 };
     }
 
@@ -176,7 +213,7 @@ final class Session {
             return 0;
         }
         // A restore comes first: it needs the cores, and the rank may be about to learn its sizes from it.
-        boolean restoreAhead = !member.started && run().restore() instanceof RestorePlan.From;
+        boolean restoreAhead = !member.started && (succession != null || run().restore() instanceof RestorePlan.From);
         SlotArena.Aim aim = slots.aim(restoreAhead, member.hasUnsettledCut());
         arena.aim(aim);
         return aim.leastSpare();

@@ -17,13 +17,16 @@ final class SlotForecast {
     private int lastStreamed;
     private int streamed;
     private boolean hurried;
+    private boolean announced;
 
     SlotForecast(JobMemory memory) {
         this.memory = memory;
     }
 
-    void expect(long bytes) {
-        regions = ImageWriter.chunksFor(bytes);
+    void expect(long regionBytes, long streamBytes) {
+        regions = ImageWriter.chunksFor(regionBytes);
+        lastStreamed = Math.max(lastStreamed, ImageWriter.chunksFor(streamBytes));
+        announced = streamBytes > 0;
     }
 
     /** The streams for the next capture have had this many slots so far. */
@@ -45,7 +48,7 @@ final class SlotForecast {
             int spare = fitting(regions + toCome);
             return new SlotArena.Aim(spare, 0, Math.max(2 * set, spare + MOST_AHEAD));
         }
-        return restoreAhead
+        return restoreAhead && !announced
                 ? new SlotArena.Aim(0, 0, 2 * set)
                 : new SlotArena.Aim(hurried || !unsettled ? set : 0, 2 * set, 2 * set);
     }

@@ -1,5 +1,7 @@
 package dev.belay.service.agent.rank;
 
+import dev.belay.service.cluster.Errand;
+
 import dev.belay.service.checkpoint.SavedObject;
 import dev.belay.service.cluster.EpochState;
 import java.util.List;
@@ -27,7 +29,12 @@ public sealed interface Call {
      */
     record Checkpoint(long step, long count, int streams) implements Call {}
 
-    record Wait(EpochState level) implements Call {}
+    record Wait(EpochState level, boolean block) implements Call {}
+
+    /** The streams that it has written since its last checkpoint are to be part of none. */
+    record Discard() implements Call {}
+
+    record Ask(Errand errand) implements Call {}
 
     /** A send or receive cannot go on. A negative peer is any, and a negative timeout has no end. */
     record Poll(Port port, int peer, int timeoutMillis, String reason) implements Call {}

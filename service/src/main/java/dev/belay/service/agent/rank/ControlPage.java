@@ -15,6 +15,7 @@ public final class ControlPage implements AutoCloseable {
 
     private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
     private static final long STEP = 0;
+    private static final long CALLS = 8;
     private static final long HOLD_AT = 64;
 
     private final SharedMemory page;
@@ -40,6 +41,11 @@ public final class ControlPage implements AutoCloseable {
     public long arm() {
         holdAt(ALWAYS);
         return Math.clamp((long) WORD.getVolatile(page.segment(), STEP), NO_STEP, Long.MAX_VALUE - 1);
+    }
+
+    /** How often the process has called {@code belay_checkpoint} since its restore. It says so before each call. */
+    public long calls() {
+        return Math.clamp((long) WORD.getVolatile(page.segment(), CALLS), 0, 1L << 56);
     }
 
     int descriptor() {

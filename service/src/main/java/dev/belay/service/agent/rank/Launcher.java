@@ -40,7 +40,7 @@ record Launcher(Map<String, String> variables) {
     }
 
     /** A negative rank or count is looked up. A process that no launcher started is rank 0 of 1. */
-    RankReport.Claim claim(int givenRank, int givenRanks, boolean free, int pid, String token) {
+    RankReport.Claim claim(int givenRank, int givenRanks, boolean free, boolean spare, int pid, String token) {
         Optional<Integer> foundRank =
                 givenRank >= 0 ? Optional.of(givenRank) : rankVariable().map(this::number);
         Optional<Integer> foundRanks =
@@ -59,7 +59,11 @@ record Launcher(Map<String, String> variables) {
         if (rank >= ranks) {
             throw new IllegalArgumentException("there is no rank " + rank + " in a job of " + ranks);
         }
-        return new RankReport.Claim(rank, ranks, launch(), fresh(), free, pid, Tokens.hash(token));
+        return new RankReport.Claim(rank, ranks, launch(), flag("BELAY_FRESH"), free, spare, pid, Tokens.hash(token));
+    }
+
+    boolean isSpare() {
+        return flag("BELAY_SPARE");
     }
 
     /** A batch script has SLURM_PROCID too, but only the tasks of a step are ranks. */
@@ -89,12 +93,12 @@ record Launcher(Map<String, String> variables) {
         return job == null ? "" : "slurm-" + job + (bySrun ? "." + variables.get("SLURM_STEP_ID") : "");
     }
 
-    private boolean fresh() {
-        String value = variables.getOrDefault("BELAY_FRESH", "0");
+    private boolean flag(String name) {
+        String value = variables.getOrDefault(name, "0");
         return switch (value.toLowerCase(Locale.ROOT)) {
             case "1", "true", "yes" -> true;
             case "0", "false", "no" -> false;
-            default -> throw new IllegalArgumentException("BELAY_FRESH is '" + value + "': it must be 1 or 0");
+            default -> throw new IllegalArgumentException(name + " is '" + value + "': it must be 1 or 0");
         };
     }
 

@@ -1,5 +1,7 @@
 package dev.belay.service.agent.rank;
 
+import dev.belay.service.cluster.Errand;
+
 import dev.belay.dataplane.pool.ChunkPool;
 import dev.belay.dataplane.pool.Slot;
 import dev.belay.dataplane.pool.SlotArena;
@@ -33,7 +35,7 @@ public final class RankConnection implements AutoCloseable {
 
     /** What the reading thread hears. */
     public interface Listener {
-        void expect(long bytes);
+        void expect(long regionBytes, long streamBytes);
 
         /** The rank asks for a checkpoint of its job. */
         void request(boolean stop);
@@ -90,7 +92,7 @@ public final class RankConnection implements AutoCloseable {
                     case RankFrames.REDIAL -> {
                         return Farewell.WILL_RETURN;
                     }
-                    case RankFrames.EXPECT -> listener.expect(RankFrames.expectedBytes(frame.body));
+                    case RankFrames.EXPECT -> listener.expect(RankFrames.expectedBytes(frame.body), RankFrames.expectedBytes(frame.body));
                     case RankFrames.REQUEST -> listener.request(frame.body.getInt() != 0);
                     case RankFrames.COPIED -> copied(RankFrames.sentence(frame.body));
                     default -> listener.call(RankFrames.call(frame.type, frame.body));
@@ -120,6 +122,10 @@ public final class RankConnection implements AutoCloseable {
 
     public void listing(ViewPlan.Open checkpoint, long tag, List<SavedObject> objects) throws IOException {
         data(RankFrames.listing(checkpoint, tag, objects));
+    }
+
+    public void history(List<Errand.Saved> history) throws IOException {
+        data(RankFrames.history(history));
     }
 
     public void ticket(Ticket ticket) throws IOException {

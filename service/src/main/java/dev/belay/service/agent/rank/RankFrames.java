@@ -1,5 +1,8 @@
 package dev.belay.service.agent.rank;
 
+import dev.belay.service.cluster.Errand;
+import java.util.concurrent.ThreadLocalRandom;
+
 import dev.belay.service.checkpoint.ChunkRef;
 import dev.belay.service.checkpoint.Fields;
 import dev.belay.service.checkpoint.SavedObject;
@@ -25,12 +28,12 @@ import java.util.Set;
  * HELLO       version messaged ticket:text flags       RESULT    code value:64 sentence…
  *             rank ranks job:text token:text           WELCOME   rank ranks; control page, arena. Empty for a reader
  *             (variable:text)*                         TICKET    ticket…
- * EXPECT      bytes:64                                 PORT      the port's descriptors
+ * EXPECT      regions:64 streams:64                    PORT      the port's descriptors
  * REGIONS     (bytes:64 name:text)*                    MAP       (offset:64 bytes:64)*
  * RESTORE                                              COPY_OUT  (region from:64 to:64 bytes:64)*
  * SAFEPOINT   step:64 tell                             COPY_IN   the same; the arena to read, if any
  * CHECKPOINT  step:64 count:64 streams                 NUDGE     a waiting send or receive should POLL
- * WAIT        level                                    BUSY      the call is still being worked on
+ * WAIT        level block                              BUSY      the call is still being worked on
  * POLL        port peer timeout reason:text            DATA      more of the call's answer, which is
  * DETACH                                                 to STREAMED: (offset:64)* of the slots that are lent
  * COPIED      error:text, once for each COPY             to LIST:     epoch:64 step:64 ranks tag:64
@@ -40,6 +43,8 @@ import java.util.Set;
  * LIST        epoch:64 rank
  * READ        epoch:64 rank tag:64 start:64 bytes:64, which are copied in to region 0
  * REQUEST     stop
+ * DISCARD
+ * ERRAND      kind epoch:64 setting:text value:text, whose DATA is (epoch:64 step:64 ranks)*
  * </pre>
  */
 final class RankFrames {
@@ -64,6 +69,8 @@ final class RankFrames {
     static final int READ = 14;
     static final int REQUEST = 15;
 
+    static final int DISCARD = 16;
+    static final int ERRAND = 17;
     static final int RESULT = 64;
     static final int WELCOME = 65;
     static final int TICKET = 66;
@@ -77,6 +84,8 @@ final class RankFrames {
 
     private static final List<Call.Port> PORTS = List.of(Call.Port.MISSING, Call.Port.WORKING, Call.Port.BROKEN);
     private static final int FLAG_FREE = 1;
+    private static final int FLAG_SPARE = 2;
+    private static final int VETO = -2;
     private static final int FLAG_READER = 1 << 16;
     private static final int ABANDONED = -1;
     private static final int MAX_REGIONS = 200_000;
@@ -100,7 +109,7 @@ final class RankFrames {
         boolean messaged = in.getInt() != 0;
         byte[] ticket = Fields.bytes(in);
         int flags = in.getInt();
-        if ((flags & ~(FLAG_FREE | FLAG_READER)) != 0) {
+        if ((flags & ~(FLAG_FREE | FLAG_SPARE | FLAG_READER)) != 0) {
             throw new IllegalArgumentException("unknown flags 0x" + Integer.toHexString(flags));
         }
         int rank = in.getInt();
@@ -112,13 +121,13 @@ final class RankFrames {
             variables.add(lenientText(in));
         }
         Launcher launcher = Launcher.of(variables);
-        return new Hello(
-                launcher.job(job),
-                launcher.claim(rank, ranks, flags == FLAG_FREE, pid, token),
-                ticket.length == 0
-                        ? null
-                        : Ticket.readFrom(body(ticket.length).put(ticket).flip(), messaged),
-                (flags & FLAG_READER) != 0);
+        Ticket shown = ticket.length == 0 ? null : Ticket.readFrom(body(ticket.length).put(ticket).flip(), messaged);
+        boolean spare = (flags & FLAG_SPARE) != 0 || launcher.isSpare();
+        if (spare) {
+            rank = shown == null ? 0 : shown.rank();
+            ranks = shown == null ? 1 : shown.ranks();
+        }
+        return new Hello(launcher.job(job), launcher.claim(rank, ranks, (flags & FLAG_FREE) != 0, spare, pid, token), shown, (flags & FLAG_READER) != 0);
     }
 
     static Call call(int type, ByteBuffer in) {
@@ -138,7 +147,9 @@ final class RankFrames {
                         in.getLong(),
                         within(in.getLong(), 0, Long.MAX_VALUE),
                         within(in.getLong(), 0, Long.MAX_VALUE));
-            case WAIT -> new Call.Wait(within(in.getInt(), 1, 2) == 1 ? EpochState.COMMITTED : EpochState.DURABLE);
+            case WAIT -> new Call.Wait(within(in.getInt(), 1, 2) == 1 ? EpochState.COMMITTED : EpochState.DURABLE, in.getInt() != 0);
+            case DISCARD -> new Call.Discard();
+            case ERRAND -> new Call.Ask(new Errand(ThreadLocalRandom.current().nextLong(), Errand.Kind.values()[(int) within(in.getInt(), 0, Errand.Kind.values().length - 1)], in.getLong(), sentence(in), sentence(in)));
             case POLL ->
                 new Call.Poll(
                         PORTS.get((int) within(in.getInt(), 0, 2)),
@@ -175,6 +186,12 @@ final class RankFrames {
                     .putLong(move.arenaOffset())
                     .putLong(move.bytes());
         }
+        return out;
+    }
+
+    static ByteBuffer history(List<Errand.Saved> history) {
+        ByteBuffer out = body(20 * history.size());
+        history.forEach(saved -> out.putLong(saved.epoch()).putLong(saved.step()).putInt(saved.ranks()));
         return out;
     }
 
@@ -218,6 +235,9 @@ final class RankFrames {
         long modified = in.getLong();
         SavedObject.Extent tail = new SavedObject.Extent(
                 within(in.getLong(), 0, 2 * STATE_MAX_BYTES), within(in.getInt(), 0, ChunkRef.MAX_LENGTH));
+        if (code == VETO) {
+            return new Call.Fault(sentence(in));
+        }
         String name;
         try {
             name = Fields.text(in);

@@ -21,7 +21,8 @@ final class Epoch {
     enum Trigger {
         REQUEST,
         INTERVAL,
-        RANK
+        RANK,
+        MIGRATION
     }
 
     enum Mark {
@@ -29,6 +30,8 @@ final class Epoch {
         PINNED,
         /** An audit has found that no tier has some part of it. */
         DAMAGED,
+        /** The job's own ranks have found it unfit, so it is in no lineage. */
+        ABANDONED,
         /** It goes as soon as it is not in use. */
         DELETED
     }
@@ -139,7 +142,7 @@ final class Epoch {
 
     /** Whether it is a checkpoint that anything new may rest on. */
     boolean isUsable() {
-        return isCheckpoint() && !has(Mark.DAMAGED) && !has(Mark.DELETED);
+        return isCheckpoint() && !has(Mark.DAMAGED) && !has(Mark.DELETED) && !has(Mark.ABANDONED);
     }
 
     boolean has(Mark mark) {

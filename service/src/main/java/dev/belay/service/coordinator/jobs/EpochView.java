@@ -15,7 +15,7 @@ record EpochView(
         long epoch,
         EpochState state,
 
-        @Schema(allowableValues = {"request", "interval", "rank"})
+        @Schema(allowableValues = {"request", "interval", "rank", "migration"})
         String trigger,
 
         @Schema(allowableValues = {"continue", "stop"}) String then,
@@ -36,7 +36,7 @@ record EpochView(
         @Schema(description = "Why it failed, was dropped, is not getting further, or did not stop the job") @Nullable
         String cause,
 
-        @Schema(description = "A restart went back behind it, so later restarts will not use it")
+        @Schema(description = "A restart went back behind it, or its ranks found it unfit, so later restarts will not use it")
         boolean abandoned,
 
         @Schema(description = "Retention leaves it") boolean pinned,

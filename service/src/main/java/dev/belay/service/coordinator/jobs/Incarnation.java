@@ -1,5 +1,7 @@
 package dev.belay.service.coordinator.jobs;
 
+import dev.belay.service.cluster.Run.Barrier;
+
 import dev.belay.service.cluster.Mode;
 import dev.belay.service.cluster.RankReport;
 import dev.belay.service.cluster.RestorePlan;
@@ -142,7 +144,8 @@ final class Incarnation {
     }
 
     void seat(Seat seat) {
-        if (seats.put(seat.rank, seat) == null) {
+        Seat before = seats.put(seat.rank, seat);
+        if (before == null || !before.node.equals(seat.node)) {
             placement = null;
         }
     }

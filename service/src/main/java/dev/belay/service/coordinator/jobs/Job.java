@@ -1,5 +1,9 @@
 package dev.belay.service.coordinator.jobs;
 
+import dev.belay.service.cluster.Errand;
+import dev.belay.service.cluster.RankReport;
+import java.util.HashSet;
+
 import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.cluster.EpochState;
 import dev.belay.service.cluster.JobReport;
@@ -53,6 +57,15 @@ final class Job {
 
     /** By the id of an agent's request, or of a node's drain: the epoch that serves it. */
     final Map<Long, Epoch> requests = new HashMap<>();
+
+    /** To the errands that are reported, by id. */
+    final Map<Long, Errand.Answer> answers = new HashMap<>();
+
+    /** The drains that have tried a migration, by id. */
+    final Set<Long> drainsTried = new HashSet<>();
+
+    /** The latest, over or not. */
+    @Nullable Migration migration;
 
     /** The latest, done or not. */
     @Nullable
@@ -108,6 +121,19 @@ final class Job {
     @Nullable
     Incarnation liveRun() {
         return run != null && run.end == null ? run : null;
+    }
+
+    /** The migration that is under way. */
+    @Nullable Migration moving() {
+        return migration == null || migration.isOver() ? null : migration;
+    }
+
+    /** The processes that wait to take over from a rank. */
+    Stream<Turn.At<RankReport>> spares() {
+        return reports.entrySet().stream().flatMap(node -> node.getValue().ranks().stream()
+                .filter(rank -> rank.waitsAsSpare() && !claims.refused.containsKey(rank.session()))
+                .filter(rank -> migration == null || migration.verdict(rank).isEmpty())
+                .map(rank -> new Turn.At<>(node.getKey(), rank)));
     }
 
     long nextEpochNumber() {
@@ -226,7 +252,7 @@ final class Job {
 
     private List<Epoch> kept(Stream<Long> numbers) {
         return numbers.map(epochs::get)
-                .filter(epoch -> epoch != null && epoch.isCheckpoint() && !epoch.has(Epoch.Mark.DELETED))
+                .filter(epoch -> epoch != null && epoch.isCheckpoint() && !epoch.has(Epoch.Mark.DELETED) && !epoch.has(Epoch.Mark.ABANDONED))
                 .toList();
     }
 }

@@ -1,5 +1,6 @@
 package dev.belay.service.coordinator.jobs;
 
+
 import dev.belay.service.cluster.EpochState;
 import dev.belay.service.cluster.Grant;
 import dev.belay.service.config.Role;
@@ -123,7 +124,7 @@ class JobService {
 
     /** The epoch once it has reached the level or never will, or as it stands when patience runs out. */
     EpochView epoch(String name, long number, @Nullable EpochState level, Duration patience) {
-        Map.Entry<Job, Epoch> found = read(name, job -> Map.entry(job, epoch(job, number)));
+        Map.Entry<Job, Epoch> found = read(name, job -> Map.entry(job, Amendments.epoch(job, number)));
         Epoch epoch = found.getValue();
         AtomicReference<@Nullable EpochView> settled = new AtomicReference<>();
         if (level != null) {
@@ -142,7 +143,7 @@ class JobService {
 
     EpochView pin(String name, long number, boolean pinned) {
         return change(name, job -> {
-            Epoch epoch = epoch(job, number);
+            Epoch epoch = Amendments.epoch(job, number);
             if (pinned && (epoch.state.isGone() || epoch.has(Epoch.Mark.DELETED))) {
                 throw Problems.conflict("epoch " + number + " of job " + name + " is gone, so it cannot be pinned");
             } else if (pinned
@@ -159,18 +160,7 @@ class JobService {
     /** Returns whether it is gone already. If not, it goes once it is not in use. */
     boolean delete(String name, long number) {
         Map.Entry<Job, Epoch> doomed = change(name, job -> {
-            Epoch epoch = epoch(job, number);
-            String which = "epoch " + number + " of job " + name;
-            if (epoch.has(Epoch.Mark.PINNED)) {
-                throw Problems.conflict(which + " is pinned: unpin it first");
-            } else if (epoch.state.isOpen() || epoch.stopPending) {
-                throw Problems.conflict(which + " is still being taken");
-            } else if (Objects.equals(job.resumeFrom, number)) {
-                throw Problems.conflict(which + " is the one to restart from: restart from another first");
-            }
-            epoch.mark(Epoch.Mark.DELETED, epoch.isCheckpoint());
-            job.lineage = job.lineage.stream().filter(other -> other != number).toList();
-            return Map.entry(job, epoch);
+            return Map.entry(job, Amendments.delete(job, number));
         });
         return await(doomed.getKey(), () -> doomed.getValue().state.isGone(), USE_PATIENCE);
     }
@@ -197,10 +187,10 @@ class JobService {
     JobView restart(String name, @Nullable Long number) {
         return change(name, job -> {
             Incarnation live = job.liveRun();
-            if (number != null && epoch(job, number).has(Epoch.Mark.DELETED)) {
+            if (number != null && Amendments.epoch(job, number).has(Epoch.Mark.DELETED)) {
                 throw Problems.conflict("epoch " + number + " of job " + name + " is being deleted");
-            } else if (number != null && !epoch(job, number).isCheckpoint()) {
-                throw Problems.conflict("epoch " + number + " of job " + name + " is " + epoch(job, number).state
+            } else if (number != null && !Amendments.epoch(job, number).isCheckpoint()) {
+                throw Problems.conflict("epoch " + number + " of job " + name + " is " + Amendments.epoch(job, number).state
                         + ", so nothing can resume from it");
             } else if (number == null && job.lineage.isEmpty()) {
                 throw Problems.conflict("job " + name + " has no checkpoint to restart from");
@@ -210,11 +200,33 @@ class JobService {
                         + live.seats(Incarnation.SeatState.FINISHED).getFirst() + " has finished");
             }
             job.resumeFrom = number;
+            Optional.ofNullable(number).ifPresent(its -> Amendments.epoch(job, its).mark(Epoch.Mark.ABANDONED, false));
             if (live != null) {
                 live.rollBackWanted = true;
             }
             return JobView.of(job, true);
         });
+    }
+
+    MigrationView migrate(String name, String from, @Nullable String to) {
+        return change(name, job -> {
+            jobs.migrating.begin(job, running(job), from, to).ifPresent(why -> {
+                throw Problems.conflict("job " + name + " cannot migrate: " + why);
+            });
+            return MigrationView.of(job, Objects.requireNonNull(job.migration));
+        });
+    }
+
+    /** The migration once it is over, or as it stands when patience runs out. */
+    MigrationView migration(String name, long id, Duration patience) {
+        Map.Entry<Job, Migration> found = read(name, job -> {
+            if (job.migration == null || job.migration.id != id) {
+                throw Problems.notFound("the coordinator no longer knows that migration of job " + name + ": its ranks show where they are");
+            }
+            return Map.entry(job, job.migration);
+        });
+        await(found.getKey(), found.getValue()::isOver, patience);
+        return loop.call(() -> MigrationView.of(found.getKey(), found.getValue()));
     }
 
     private <T> T read(String name, Function<Job, T> action) {
@@ -249,16 +261,10 @@ class JobService {
     private static Incarnation running(Job job) {
         Incarnation run = job.liveRun();
         if (run == null) {
-            throw Problems.conflict("job " + job.name + " is not running, so there is nothing to checkpoint");
+            throw Problems.conflict("job " + job.name + " is not running");
         }
         return run;
     }
 
-    private static Epoch epoch(Job job, long number) {
-        Epoch epoch = job.epochs.get(number);
-        if (epoch == null) {
-            throw Problems.notFound("job " + job.name + " has no epoch " + number);
-        }
-        return epoch;
-    }
+    
 }

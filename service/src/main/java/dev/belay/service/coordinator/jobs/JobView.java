@@ -29,6 +29,7 @@ record JobView(
         @Nullable String launch,
         int ranks,
         int attached,
+        @Schema(description = "How many processes wait to take over from a rank") long spares,
 
         @Schema(description = "The epoch that the newest incarnation started from") @Nullable
         Long resumedFrom,
@@ -77,6 +78,7 @@ record JobView(
                         .orElse(null),
                 last.map(Incarnation::ranks).orElse(0),
                 live == null ? 0 : live.attached(),
+                job.spares().count(),
                 last.map(its -> its.parent)
                         .filter(parent -> parent != Incarnation.NO_PARENT)
                         .orElse(null),

@@ -62,6 +62,7 @@ final class Jobs implements Nodes.Listener {
 
     final Lifecycle lifecycle;
     final Requesting requesting;
+    final Migrating migrating;
     private final TokenRegistry tokens;
     private final JobMeters gauges;
 
@@ -94,7 +95,8 @@ final class Jobs implements Nodes.Listener {
         this.shelves = new Shelves(loop, store, tenure.term(), new ShelfFacts(lifecycle), job -> wake(job.name));
         this.tokens = tokens;
         this.gauges = new JobMeters(meters);
-        this.requesting = new Requesting(nodes, lifecycle);
+        this.migrating = new Migrating(nodes, lifecycle);
+        this.requesting = new Requesting(nodes, lifecycle, migrating);
         this.retaining = new Retaining(nodes, lifecycle, properties.linger());
         Barriers barriers = new Barriers(nodes, lifecycle, properties.pauseTimeout());
         if (tenure.recovering()) {
@@ -106,7 +108,9 @@ final class Jobs implements Nodes.Listener {
                 new Capturing(nodes, lifecycle, barriers)::apply,
                 new Protecting(nodes, lifecycle, shelves, retaining)::apply,
                 requesting::apply,
+                migrating::apply,
                 barriers::apply,
+                Errands::apply,
                 new Viewing(tokens)::apply,
                 new Auditing(nodes, shelves)::apply,
                 retaining::apply));

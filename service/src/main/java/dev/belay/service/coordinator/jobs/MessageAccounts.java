@@ -1,5 +1,7 @@
 package dev.belay.service.coordinator.jobs;
 
+import dev.belay.dataplane.vc.Standing;
+
 import dev.belay.dataplane.vc.Tally;
 import dev.belay.service.cluster.JobReport;
 import java.util.HashMap;
@@ -36,6 +38,10 @@ final class MessageAccounts {
             }
         });
         return owed;
+    }
+
+    Standing standing(int rank) {
+        return new Standing(Objects.requireNonNull(tallies.get(rank)), sentTo.getOrDefault(rank, Map.of()));
     }
 
     /** A message that was consumed before the cut and sent after it would come twice after a restart. */

@@ -1,5 +1,7 @@
 package dev.belay.service.coordinator.jobs;
 
+import dev.belay.service.cluster.Errand;
+
 import dev.belay.dataplane.pool.Share;
 import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.checkpoint.Label;
@@ -106,14 +108,17 @@ final class OrderWriter {
                 .map(cut -> fate(cut, report))
                 .map(fate -> retaining.mayLeave(job, fate.cut(), node) ? fate.letGo() : fate)
                 .toList();
-        Incarnation run = job.run != null && report.ranks().stream().anyMatch(job.run::isSeated) ? job.run : null;
+        Incarnation run = job.run != null && (report.ranks().stream().anyMatch(job.run::isSeated) || seats.values().stream().anyMatch(seat -> seat.succession() != null)) ? job.run : null;
+        Map<Long, Errand.Answer> answers = new HashMap<>();
+        report.errands().forEach(errand -> answers.compute(errand.id(), (id, _) -> job.answers.get(id)));
         return new JobOrders(
                 job.name,
                 seats,
-                run == null ? null : run(run, report),
+                run == null ? null : run(run, node, report),
                 cuts,
                 tasks.getOrDefault(node, List.of()),
                 views,
+                answers,
                 Requesting.served(job, report),
                 share);
     }
@@ -125,10 +130,12 @@ final class OrderWriter {
         Incarnation.End end = run == null ? null : run.end;
         if (rank.phase().isOver()) {
             // A finished rank's port closes when it is forgotten. What it has sent needs a route and a receiver first.
-            boolean undelivered = run != null && seated && end == null && (!run.started || isUnplaced(run, report));
+            boolean undelivered = run != null && seated && end == null && (!run.started || isUnplaced(run, report) || job.moving() != null);
             return undelivered ? Optional.empty() : verdict(Verdict.FORGET, "the rank has gone");
         } else if (job.claims.refused.containsKey(rank.session())) {
             return Optional.ofNullable(job.claims.refused.get(rank.session()));
+        } else if (!seated && job.migration != null && job.migration.verdict(rank).isPresent()) {
+            return job.migration.verdict(rank);
         } else if (run == null || !seated) {
             return rank.member() == null
                     ? Optional.empty()
@@ -154,7 +161,12 @@ final class OrderWriter {
         return run.messaging && report.placement() != run.placement().version();
     }
 
-    private Run run(Incarnation run, JobReport report) {
+    private Run run(Incarnation run, String node, JobReport report) {
+        Migration moving = job.moving();
+        Run.Barrier barrier = run.barrier;
+        if (barrier != null && moving != null && moving.epoch != null && moving.epoch.number == barrier.id() && !moving.node.equals(node)) {
+            barrier = barrier.withoutStop();
+        }
         Set<Integer> finished = report.ranks().stream()
                 .flatMap(rank -> rank.messaging().broken().stream())
                 .filter(run::hasFinished)
@@ -164,7 +176,7 @@ final class OrderWriter {
                 run.identity.mode(),
                 job.settings.timeout(),
                 plan(run, report),
-                run.barrier,
+                barrier,
                 isUnplaced(run, report) ? run.placement() : null,
                 finished,
                 failedCuts,

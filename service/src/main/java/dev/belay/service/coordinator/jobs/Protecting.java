@@ -40,8 +40,11 @@ record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining r
                 judge(turn, epoch);
             }
         }
-        List<Epoch> preferred =
-                job.byPreference().stream().filter(Epoch::isUsable).toList();
+        // Ranks that move are waiting, so their spares have the node and the network to themselves.
+        Migration moving = job.moving();
+        List<Epoch> preferred = job.byPreference().stream()
+                .filter(epoch -> epoch.isUsable() && (moving == null || epoch != moving.epoch))
+                .toList();
         underWay(preferred, Kind.REPLICATE)
                 .or(() -> preferred.stream().findFirst().filter(newest -> retaining.staysInMemory(turn, newest)))
                 .ifPresent(epoch -> replicate(turn, epoch));

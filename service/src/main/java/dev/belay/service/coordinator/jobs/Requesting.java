@@ -11,7 +11,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The rule that begins the epochs which are asked for: by operators, by ranks, and by the drain of a node. */
-record Requesting(Nodes nodes, Lifecycle lifecycle) {
+record Requesting(Nodes nodes, Lifecycle lifecycle, Migrating migrating) {
     void apply(Turn turn) {
         Job job = turn.job;
         Incarnation run = job.liveRun();
@@ -19,26 +19,35 @@ record Requesting(Nodes nodes, Lifecycle lifecycle) {
         job.reports.forEach((node, report) -> {
             if (run != null && report.ranks().stream().anyMatch(run::isSeated)) {
                 Optional.ofNullable(report.request()).ifPresent(request -> asked.put(request.id(), request.stop()));
-                nodes.drainOf(node).filter(Drain::stopRanks).ifPresent(drain -> asked.put(drain.id(), true));
+                nodes.drainOf(node).filter(Drain::stopRanks).filter(drain -> !isLeftToSpares(job, run, node, drain)).ifPresent(drain -> asked.put(drain.id(), true));
             }
         });
         job.requests.keySet().retainAll(asked.keySet());
         if (run == null) {
+            job.drainsTried.clear();
             return;
         }
         // A roll-back cancels the epoch, and not the reason for it.
         job.requests.values().removeIf(epoch -> epoch.cut.incarnation() != run.id());
         asked.forEach((id, stop) -> job.requests.computeIfAbsent(
                 id,
-                _ -> job.epochs(epoch -> stop && epoch.stopPending && epoch.cut.incarnation() == run.id()).stream()
+                _ -> job.epochs(epoch -> stop && epoch.stopPending && epoch.stopAt != null && epoch.cut.incarnation() == run.id()).stream()
                         .findFirst()
                         .orElseGet(() -> request(job, run, stop ? EpochState.DURABLE : null))));
+    }
+
+    /** A drain tries spares once, after any other migration. If there are too few or that fails, the job is stopped. */
+    private boolean isLeftToSpares(Job job, Incarnation run, String node, Drain drain) {
+        if (job.moving() != null) {
+            return !job.requests.containsKey(drain.id());
+        }
+        return job.drainsTried.add(drain.id()) && migrating.begin(job, run, node, null).isEmpty();
     }
 
     /** Joins the epoch that has yet to choose its cut, if there is one, so that any number of callers make two at most. */
     Epoch request(Job job, Incarnation run, @Nullable EpochState stopAt) {
         Epoch epoch = job
-                .epochs(open -> open.state.compareTo(EpochState.CAPTURING) < 0 && open.cut.incarnation() == run.id())
+                .epochs(open -> open.state.compareTo(EpochState.CAPTURING) < 0 && open.cut.incarnation() == run.id() && open.identity.trigger() != Epoch.Trigger.MIGRATION)
                 .stream()
                 .reduce((_, later) -> later)
                 .orElseGet(() -> lifecycle.open(

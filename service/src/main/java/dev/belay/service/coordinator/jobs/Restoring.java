@@ -48,6 +48,11 @@ record Restoring(Lifecycle lifecycle, Store store) {
                         .isEmpty();
         if (run.started) {
             run.lastEpochAt = turn.now;
+            if (parent != null && parent.isCheckpoint() && run.restored == null) {
+                // Its ranks have read the parent in their own way, or not at all.
+                job.continueFrom(parent);
+                job.resumeFrom = null;
+            }
         }
     }
 

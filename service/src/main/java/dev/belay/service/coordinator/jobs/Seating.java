@@ -40,7 +40,7 @@ record Seating(
             // A seat outlasts its token, so that changing tokens stops no job.
             if (job.run == null || !job.run.isSeated(rank)) {
                 bar(job, session).ifPresentOrElse(reason -> refuse(job, rank, reason), () -> {
-                    if (rank.member() == null) {
+                    if (rank.member() == null && !rank.claim().spare()) {
                         decide(turn, session);
                     }
                 });
@@ -82,6 +82,8 @@ record Seating(
             run.desertedSince = Objects.requireNonNullElse(run.desertedSince, turn.now);
             if (run.seats.size() == run.ranks()) {
                 lifecycle.end(turn, run, EndKind.FINISHED, "all its ranks finished");
+                JobOrders.Seat needless = new JobOrders.Seat(JobOrders.Verdict.ENDED, "job " + turn.job.name + " has finished, and needs no spare");
+                turn.job.spares().toList().forEach(spare -> turn.job.claims.refused.put(spare.report().session(), needless));
             } else if (turn.hasPassed(run.desertedSince, lease)) {
                 endDeserted(turn, run);
             }

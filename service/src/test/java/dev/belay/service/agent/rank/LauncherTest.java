@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class LauncherTest {
     private static RankReport.Claim claim(String variables) {
-        return Launcher.of(List.of(variables.split(" "))).claim(-1, -1, false, 1, "token");
+        return Launcher.of(List.of(variables.split(" "))).claim(-1, -1, false, false, 1, "token");
     }
 
     @ParameterizedTest
@@ -45,7 +45,7 @@ class LauncherTest {
 
     @Test
     void aTokenReadsTheSameHoweverItsFileWasSaved() {
-        assertThat(Launcher.of(List.of()).claim(0, 1, false, 1, "\uFEFFtoken\r\n"))
+        assertThat(Launcher.of(List.of()).claim(0, 1, false, false, 1, "\uFEFFtoken\r\n"))
                 .isEqualTo(claim(""));
     }
 }
