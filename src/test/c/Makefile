@@ -3,9 +3,31 @@
 BELAY = ../../../target/belay
 OUT = ../target/programs
 
-all: $(OUT)/puppet $(OUT)/tokens $(OUT)/sanitized/puppet $(OUT)/sanitized/courier
-	$(MAKE) -C ../../../examples MPICC=mpicc.mpich OUT=../src/test/target/programs RPATH='$$$$ORIGIN/../../../../target/belay/lib' \
-		../src/test/target/programs/nbody
+MPIS = mpich openmpi
+CALLS = $(foreach mpi,$(MPIS),$(OUT)/$(mpi)/veloc_calls $(OUT)/$(mpi)/scr_calls)
+FORTRAN = -std=f2018 -O2 -Wall -Wextra -Werror -J$(OUT)
+PACKAGE = PKG_CONFIG_PATH=$(abspath $(BELAY))/lib/pkgconfig pkg-config belay
+
+all: $(OUT)/puppet $(OUT)/tokens $(OUT)/sanitized/puppet $(OUT)/sanitized/courier $(CALLS) $(OUT)/arrays $(OUT)/scr_names examples
+
+examples:
+	cmake -S ../../../examples -B $(OUT)/examples -DCMAKE_PREFIX_PATH=$(abspath $(BELAY)) -DMPI_EXECUTABLE_SUFFIX=.mpich \
+		-DCMAKE_C_FLAGS='-O3 -Wall -Wextra -Werror' -DCMAKE_Fortran_FLAGS='-O2 -Wall -Wextra -Werror' >/dev/null
+	cmake --build $(OUT)/examples >/dev/null
+
+$(OUT)/arrays: arrays.f90 $(BELAY)/include/belay.f90
+	gfortran $(FORTRAN) -o $@ $$($(PACKAGE) --variable=fortran_module) $< $$($(PACKAGE) --libs)
+
+dropin = -I$(BELAY)/include/dropin -L$(BELAY)/lib/$1 -Wl,-rpath,$(abspath $(BELAY))/lib/$1
+
+$(OUT)/%/veloc_calls: veloc_calls.c checks.h
+	mkdir -p $(@D) && mpicc.$* -O2 -Wall -Wextra -Werror -o $@ $< $(call dropin,$*) -lveloc-client
+
+$(OUT)/%/scr_calls: scr_calls.c checks.h
+	mkdir -p $(@D) && mpicc.$* -O2 -Wall -Wextra -Werror -o $@ $< $(call dropin,$*) -lscr
+
+$(OUT)/scr_names: scr_names.f90
+	mpif90.mpich $(FORTRAN) -o $@ $< $(call dropin,mpich) -lscrf
 
 # It writes and checks every word, which must not be what the benchmark measures.
 $(OUT)/messenger: CC += -ftree-vectorize -fvect-cost-model=dynamic
@@ -36,4 +58,4 @@ $(OUT)/sanitized/%: %.c control.h sanitized-library
 sanitized-library:
 	$(MAKE) -C ../../../client/c SANITIZE=$(SANITIZE) OUT=../../src/test/target/programs/sanitized
 
-.PHONY: all sanitized-library
+.PHONY: all examples sanitized-library

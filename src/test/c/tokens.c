@@ -15,7 +15,7 @@
 #include <string.h>
 
 /* There are so few tokens that two ranks can never both be out of credit, each waiting for the other to receive. */
-enum { MAX_RANKS = 8, TOKENS_EACH = 16, MAX_PADDING = 512 };
+enum { MAX_RANKS = 8, TOKENS_EACH = 16, SMALL_PADDING = 512, MAX_PADDING = 40000 };
 
 struct channel {
     uint64_t messages, digest;
@@ -37,8 +37,9 @@ static belay_t *belay;
 static uint64_t seed;
 static int64_t step;
 
+/* The largest go by rendezvous. */
 static size_t padding_of(const struct message *message) {
-    return message->nonce % 16 == 0 ? message->nonce / 16 % MAX_PADDING : 0;
+    return message->nonce % 64 == 0 ? MAX_PADDING : message->nonce % 16 == 0 ? message->nonce / 16 % SMALL_PADDING : 0;
 }
 
 static size_t size_of(const struct message *message) {
@@ -65,7 +66,9 @@ static int give(void) {
     int ranks = belay_ranks(belay);
     uint64_t random = mix(state.random + (uint64_t)step);
     int to = (belay_rank(belay) + 1 + (int)((random >> 8) % (uint64_t)(ranks - 1))) % ranks;
-    struct message message = {.tokens = state.tokens > 1 && random & 1 ? 2 : 1, .nonce = mix(random)};
+    struct message message;
+    message.tokens = state.tokens > 1 && random & 1 ? 2 : 1;
+    message.nonce = mix(random);
     for (size_t i = 0; i < padding_of(&message); i++)
         message.padding[i] = mix(random + i);
     message.after = advanced(state.sent[to], &message);

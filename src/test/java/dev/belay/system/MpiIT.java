@@ -1,5 +1,11 @@
 package dev.belay.system;
 
+import dev.belay.system.lab.Mpi;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 import static dev.belay.cli.api.Level.COMMITTED;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,20 +17,13 @@ import dev.belay.system.lab.TestJob;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/** The MPI example under {@code mpiexec}, which alone tells the ranks who they are. */
+/** The C and Fortran examples under {@code mpiexec}, built by CMake. */
 class MpiIT extends SystemTest {
-    /** mpiexec listens on every interface, so it gets a network of its own, with nothing but loopback. */
-    private static final String MPIEXEC = """
-            PATH=$PATH:/usr/sbin:/sbin
-            ip link set lo up &&
-            exec mpiexec.hydra -launcher fork -hosts 127.0.0.1 -localhost 127.0.0.1 \
-                -n 1 -env BELAY_HOME "$1" "$3" "$4" : -n 1 -env BELAY_HOME "$2" "$3" "$4"
-            """;
-
-    @Test
-    void checkpointedKilledAndResumed() {
-        Child first = mpiexec(job, Long.MAX_VALUE);
-        first.awaitLine("step ");
+    @ParameterizedTest
+    @CsvSource({"nbody, resumed at step", "wave, from step"})
+    void checkpointedKilledAndResumed(String example, String resuming) {
+        Child first = mpiexec(job, example, Long.MAX_VALUE);
+        
         job.awaitState("running");
         job.checkpoint(COMMITTED);
         Epoch epoch = job.checkpoint(COMMITTED);
@@ -36,34 +35,28 @@ class MpiIT extends SystemTest {
                 .destroyForcibly();
         assertThat(first.awaitExit()).isNotZero();
 
-        Child resumed = mpiexec(job, steps);
-        assertThat(resumed.awaitLine("resumed at step ")).isEqualTo(epoch.step().toString());
+        Child resumed = mpiexec(job, example, steps);
+        assertThat(resumed.awaitLine(resuming + " ")).isEqualTo(epoch.step().toString());
         String energy = resumed.awaitLine("kinetic energy ");
         resumed.awaitSuccess();
         job.awaitState("finished");
 
         try (TestJob undisturbed = lab.job("undisturbed")) {
-            assertThat(mpiexec(undisturbed, steps).awaitLine("kinetic energy ")).isEqualTo(energy);
+            assertThat(mpiexec(undisturbed, example, steps).awaitLine("kinetic energy ")).isEqualTo(energy);
         }
         assertThat(Double.parseDouble(energy)).isPositive().isFinite();
     }
 
-    private Child mpiexec(TestJob owner, long steps) {
-        var environment =
-                Map.of("BELAY_JOB", owner.name(), "BELAY_TOKEN", lab.cluster().token());
-        return owner.start(
-                "mpiexec",
-                environment,
-                "unshare",
-                "--net",
-                "--map-root-user",
-                "sh",
-                "-c",
-                MPIEXEC,
-                "sh",
-                a.home(),
-                b.home(),
-                Lab.program("nbody"),
-                steps);
+    @Test
+    void theFortranModuleRefusesWhatIsNotContiguous() {
+        job.launchProgram(List.of(a), Lab.program("arrays")).getFirst().awaitSuccess();
+        Child again = job.launchProgram(List.of(b), Lab.program("arrays")).getFirst();
+        again.awaitSuccess();
+        assertThat(again.output().lines().filter(line -> !line.startsWith("belay:")).map(line -> line.replaceFirst(": region.* is not contiguous.*", "").strip()))
+                .containsExactly("strided", "row", "backwards", "restored 9 46400 0 6000 2 42 4 second");
+    }
+
+    private Child mpiexec(TestJob owner, String example, long steps) {
+        return Mpi.MPICH.launch(owner, Path.of("."), List.of(a, b), Lab.program("examples/" + example), steps);
     }
 }

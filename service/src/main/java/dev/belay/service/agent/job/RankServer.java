@@ -171,6 +171,8 @@ final class RankServer extends CallServer {
     private Result list(Call.Listing call) throws IOException, InterruptedException {
         long epoch = call.epoch();
         synchronized (job) {
+            // A rank that was told to roll back reads what the next incarnation resumes from.
+            session.await(() -> session.member().phase != Phase.ROLLING_BACK || session.isBehind() || session.dismissal() != null, session.run().timeout().multipliedBy(2));
             if (epoch == 0 && session.isHeir()) {
                 session.member().phase = Phase.RESTORING;
                 job.changed();
