@@ -5,12 +5,14 @@ SOURCES = find . \( -name .git -o -name target \) -prune -o -type f
 C_FILES = $(SOURCES) -name '*.[ch]' -print0
 SCRIPTS = $(SOURCES) -perm -u+x ! -name mvnw -exec grep -IlZE '^.!.*[/ ](ba)?sh$$' {} +
 
-.PHONY: help demo test kubernetes simulate kills epochs fuzz dist image bench-scale bench-checkpoint bench-dataplane lint format clean
+.PHONY: help demo test programs wheel kubernetes simulate kills epochs fuzz dist image bench-scale bench-checkpoint bench-dataplane lint format clean
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo     build, then kill a node under a running job and watch the job resume'
 	@echo 'make test     run the linters and every test'
+	@echo 'make programs run GROMACS, LAMMPS, PyTorch and CRIU under Belay'
+	@echo 'make wheel    build the Python wheel in target/wheel'
 	@echo 'make kubernetes  install, upgrade and reinstall the chart under a job, on a throwaway cluster (as root)'
 	@echo 'make simulate run SEEDS=10000 seeds of the simulation of the data plane, from FIRST=1'
 	@echo 'make kills    kill a rank, an agent or the coordinator, ROUNDS=500 times, from SEED=1'
@@ -21,8 +23,8 @@ help:
 	@echo 'make bench-scale [AGENTS=250,500,1000]  time epochs with so many simulated agents'
 	@echo 'make bench-checkpoint [ROWS=...]  measure checkpoints and restores, beside VELOC_INSTALL and SCR_INSTALL if set'
 	@echo 'make bench-dataplane [ROWS=...]   measure the data plane beside Aeron, UCX, iperf3 and perftest'
-	@echo 'make lint     check the layout of Java and C, the shell scripts and the alert rules'
-	@echo 'make format   lay out Java and C'
+	@echo 'make lint     check the layout of Java and C, shell scripts, Python and the alert rules'
+	@echo 'make format   lay out Java, C and Python'
 	@echo 'make clean    remove what was built'
 
 demo: dist
@@ -33,6 +35,21 @@ dist:
 	@echo 'Building target/belay'
 	@$(MAVEN) -q -Dquick -DskipTests -pl dist -am package
 
+PYTHON = target/python/bin
+PIP = python -m pip -q --disable-pip-version-check
+PYTEST = -m pytest -q -p no:cacheprovider
+export BELAY_DIST = $(CURDIR)/target/belay
+
+wheel:
+	@scripts/setup build python
+	@rm -rf target/wheel client/python/build
+	$(PYTHON)/$(PIP) wheel --no-index --no-build-isolation --no-deps -w target/wheel client/python/
+
+# As a user has it: from the wheel.
+target/site: wheel
+	@rm -rf $@
+	$(PYTHON)/$(PIP) install --root-user-action ignore --no-index --target $@ target/wheel/*.whl
+
 IMAGE = belay:0.1.0
 
 image: dist
@@ -42,12 +59,13 @@ kubernetes: dist
 	@scripts/setup engine kubernetes
 	src/test/lab/kube-box with src/test/lab/kube-box x src/test/lab/kubernetes
 
-test: lint
+test: lint target/site
 	@scripts/setup build test
 	@find . -path '*/target/*-reports/TEST-*.xml' -delete
 	@# What make dist compiled has not been past the linters, and Maven would not compile it again.
 	@find . -path '*/target/*classes/*.class' -delete
 	$(MAVEN) verify
+	PYTHONPATH=$(CURDIR)/target/site $(PYTHON)/python $(PYTEST) client/python/tests
 	@# Without a container engine that one suite says so and skips. With CI set, it fails instead.
 	@if grep -rl --include='TEST-*.xml' --exclude='*.ContainersIT.xml' '<skipped' .; then echo 'These suites skipped tests.' >&2; exit 1; fi
 
@@ -60,6 +78,11 @@ EPOCHS = 2000
 SOME_TESTS = $(MAVEN) -q -Dquick -Dsurefire.failIfNoSpecifiedTests=false -am test
 SYSTEM_TEST = $(MAVEN) -q -Dquick -pl src/test -am verify -Dtest=none -Dsurefire.failIfNoSpecifiedTests=false \
 	-Dfailsafe.failIfNoSpecifiedTests=false
+
+programs: target/site
+	@scripts/setup jdk build test programs
+	PYTHONPATH=$(CURDIR)/target/site $(SYSTEM_TEST) -Dit.test=RealPrograms,WholeProcesses -Dpatience=300
+	PYTHONPATH=$(CURDIR)/target/site target/torch/bin/python $(PYTEST) client/python/tests/torch_state.py
 
 simulate:
 	@scripts/setup jdk build
@@ -100,16 +123,20 @@ bench-dataplane:
 		-cp "$$PWD/target/test-classes:$$(cat target/classpath)" dev.belay.system.bench.DataPlaneBench $(ROWS)
 
 lint:
-	@scripts/setup jdk lint
+	@scripts/setup jdk lint python
 	$(MAVEN) -q spotless:check
 	$(C_FILES) | xargs -0 clang-format --dry-run --Werror
 	$(SCRIPTS) | xargs -0 shellcheck
+	$(PYTHON)/ruff format -q --check --no-cache .
+	$(PYTHON)/ruff check -q --no-cache .
+	cd client/python && ../../$(PYTHON)/mypy --cache-dir ../../target/mypy
 	target/prometheus/usr/bin/promtool test rules helm/tests/*.yaml
 
 format:
-	@scripts/setup jdk lint
+	@scripts/setup jdk lint python
 	$(MAVEN) -q spotless:apply
 	$(C_FILES) | xargs -0 clang-format -i
+	$(PYTHON)/ruff format -q --no-cache .
 
 clean:
 	find . -name .git -prune -o -name target -type d -prune -exec rm -rf {} +

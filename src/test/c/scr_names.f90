@@ -27,6 +27,8 @@ program scr_names
     print '(a, 1x, a, 1x, i0)', 'resumed', trim(name), count
   end if
 
+  call SCR_START_OUTPUT('nothing', SCR_FLAG_NONE + SCR_FLAG_OUTPUT, error)
+  call SCR_COMPLETE_OUTPUT(1, error)
   call SCR_START_CHECKPOINT(error)
   call SCR_COMPLETE_CHECKPOINT(0, error)
   if (error == SCR_SUCCESS) error stop 'invalid'

@@ -12,7 +12,7 @@ public enum Mpi {
     MPICH("mpiexec.hydra -launcher fork -hosts 127.0.0.1 -localhost 127.0.0.1"),
     OPENMPI("mpiexec.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader --mca plm isolated --mca mpi_yield_when_idle 1");
 
-    private final String launcher;
+    public final String launcher;
 
     Mpi(String launcher) {
         this.launcher = launcher;
