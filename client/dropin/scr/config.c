@@ -45,7 +45,9 @@ static char *apply(struct settings *settings, const char *line) {
             line++;
             bool parent = !scope && has_children(key);
             char *raw = take(&line, parent || scope ? " \t" : ""), *value = trimmed(raw);
-            settings_put(settings, key, *value ? value : NULL);
+            /* A question about one of its children sets no parent. */
+            if (!parent || !*line || strchr(line, '='))
+                settings_put(settings, key, *value ? value : NULL);
             if (parent && *value)
                 scope = formatted("%s=%s", key, value);
             else if (parent)
