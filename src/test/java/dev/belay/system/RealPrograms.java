@@ -46,6 +46,9 @@ class RealPrograms extends SystemTest {
                 coulombtype = PME
                 nstxout = 500
                 nstenergy = 100
+                ; A resumed run computes energies in its first step, which rounds otherwise than a step without.
+                nstcalcenergy = 10
+                nstcomm = 10
                 gen-vel = yes
                 gen-seed = 1
                 """);
