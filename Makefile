@@ -5,7 +5,7 @@ SOURCES = find . \( -name .git -o -name target \) -prune -o -type f
 C_FILES = $(SOURCES) -name '*.[ch]' -print0
 SCRIPTS = $(SOURCES) -perm -u+x ! -name mvnw -exec grep -IlZE '^.!.*[/ ](ba)?sh$$' {} +
 
-.PHONY: help demo test programs wheel kubernetes simulate kills epochs fuzz dist image bench-scale bench-checkpoint bench-dataplane lint format clean
+.PHONY: help demo test programs wheel kubernetes simulate kills epochs fuzz soak dist image bench bench-scale bench-checkpoint bench-dataplane lint format clean
 .NOTPARALLEL:
 
 help:
@@ -17,9 +17,11 @@ help:
 	@echo 'make simulate run SEEDS=10000 seeds of the simulation of the data plane, from FIRST=1'
 	@echo 'make kills    kill a rank, an agent or the coordinator, ROUNDS=500 times, from SEED=1'
 	@echo 'make epochs   run EPOCHS=2000 epochs, killing a rank in every tenth'
+	@echo 'make soak     MINUTES=30 of kills, partitions, loss, a full disk and a frozen store (as root)'
 	@echo 'make fuzz     fuzz each decoder for SECONDS=60'
 	@echo 'make dist     build target/belay/ and its tarball, with a Java runtime inside'
 	@echo 'make image    build the container image IMAGE=belay:0.1.0, on BASE_IMAGE if set'
+	@echo 'make bench [ROWS=...]  time every interface, beside VELOC_INSTALL and SCR_INSTALL if set'
 	@echo 'make bench-scale [AGENTS=250,500,1000]  time epochs with so many simulated agents'
 	@echo 'make bench-checkpoint [ROWS=...]  measure checkpoints and restores, beside VELOC_INSTALL and SCR_INSTALL if set'
 	@echo 'make bench-dataplane [ROWS=...]   measure the data plane beside Aeron, UCX, iperf3 and perftest'
@@ -99,6 +101,24 @@ epochs:
 fuzz:
 	@scripts/setup jdk build
 	$(SOME_TESTS) -pl service -Dtest='*FuzzTest' -Dbelay.fuzz.seconds=$(SECONDS)
+
+MINUTES = 30
+
+# Maven has no network in there, so it must have run the system tests before.
+soak:
+	@scripts/setup jdk build test soak
+	$(SYSTEM_TEST) -Dit.test=ArchitectureTest
+	unshare --net --mount sh -c 'mount -t tmpfs tmpfs /run && exec "$$@"' sh \
+		env $(SYSTEM_TEST) -o -Dit.test=Soak -Dbelay.minutes=$(MINUTES) -Dbelay.seed=$(SEED) -Dpatience=180
+
+# In namespaces of its own: MPI listens on every interface, and VeloC has fixed names in /dev/shm.
+bench:
+	@scripts/setup jdk build peers programs
+	@$(MAKE) -s dist target/site
+	@$(MAKE) -sB -C src/test/bench
+	JAVA_HOME="$$(scripts/find-jdk)" PYTHONPATH=$(CURDIR)/target/site unshare --net --mount --map-root-user sh -c \
+		'PATH=$$PATH:/usr/sbin ip link set lo up && mount -t tmpfs tmpfs /dev/shm && exec "$$@"' sh \
+		$(CURDIR)/target/torch/bin/python -B src/test/bench/interfaces.py $(ROWS)
 
 AGENTS = 250,500,1000
 

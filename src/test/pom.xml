@@ -95,8 +95,12 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <argLine>${jit} -XX:+UseSerialGC</argLine>
+          <!-- The verbs guest has one CPU and takes longest, so it begins first, and the rest runs beside it. -->
+          <forkCount>2</forkCount>
+          <runOrder>reversealphabetical</runOrder>
           <systemPropertyVariables>
             <belay.dist>${project.basedir}/../../target/belay</belay.dist>
+            <belay.fork>${surefire.forkNumber}</belay.fork>
             <belay.tarball>${tarball}</belay.tarball>
           </systemPropertyVariables>
         </configuration>

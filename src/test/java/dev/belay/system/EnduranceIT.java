@@ -1,5 +1,7 @@
 package dev.belay.system;
 
+import dev.belay.system.lab.Footprint;
+
 import static dev.belay.cli.api.Level.COMMITTED;
 import static dev.belay.cli.api.Level.DURABLE;
 import static dev.belay.system.lab.Lab.eventually;
@@ -38,8 +40,7 @@ class EnduranceIT {
     private static final List<Victim> TURNS = List.of(Victim.RANK, Victim.AGENT, Victim.RANK, Victim.COORDINATOR);
 
     /** What must stay flat. */
-    private record Footprint(
-            long heapBytes, long descriptors, long threads, double poolBytes, long storeBytes, int storeFiles) {}
+    private record Usage(Footprint servers, double poolBytes, long storeBytes, int storeFiles) {}
 
     private static Lab lab;
 
@@ -100,7 +101,7 @@ class EnduranceIT {
     void heapPoolDescriptorsAndStoreStayFlat() {
         try (TestJob job = lab.job("epochs")) {
             Ranks ranks = launch(job, false).fresh();
-            Footprint early = null;
+            Usage early = null;
             for (int step = 1; step <= EPOCHS; step++) {
                 ranks.save(step, step % 10 == 0 ? DURABLE : COMMITTED);
                 if (step % 10 == 0) {
@@ -112,13 +113,11 @@ class EnduranceIT {
                 }
                 early = step == EPOCHS / 40 * 10 ? footprint(job) : early;
             }
-            Footprint before = early;
+            Usage before = early;
             eventually().untilAsserted(() -> {
-                Footprint late = footprint(job);
+                Usage late = footprint(job);
                 System.out.printf("After %d epochs: %s%nAfter %d: %s%n", EPOCHS / 40 * 10, before, EPOCHS, late);
-                assertThat(late.heapBytes).isLessThan(before.heapBytes + 3 * MIB);
-                assertThat(late.descriptors).isLessThanOrEqualTo(before.descriptors + 10);
-                assertThat(late.threads).isLessThanOrEqualTo(before.threads + 40);
+                late.servers.assertNoMoreThan(before.servers, 3 * MIB);
                 assertThat(late.poolBytes).isLessThanOrEqualTo(before.poolBytes + 4 * MIB);
                 assertThat(late.storeBytes).isLessThanOrEqualTo(before.storeBytes + MIB);
                 assertThat(late.storeFiles).isLessThanOrEqualTo(before.storeFiles + 4);
@@ -149,27 +148,9 @@ class EnduranceIT {
         ranks.kill();
     }
 
-    private static Footprint footprint(TestJob job) {
-        long heap = 0;
-        long descriptors = 0;
-        long threads = 0;
-        for (Child server : List.of(
-                lab.coordinator(), lab.node("a").process(), lab.node("b").process())) {
-            long pid = server.handle().pid();
-            Child jcmd = job.start(
-                    "jcmd",
-                    Map.of(),
-                    lab.cluster().distribution().root().resolve("lib/runtime/bin/jcmd"),
-                    pid,
-                    "GC.class_histogram");
-            heap += Long.parseLong(jcmd.awaitLine("Total").strip().split(" +", -1)[1]);
-            descriptors += Path.of("/proc/" + pid, "fd").toFile().list().length;
-            threads += Path.of("/proc/" + pid, "task").toFile().list().length;
-        }
-        return new Footprint(
-                heap,
-                descriptors,
-                threads,
+    private static Usage footprint(TestJob job) {
+        return new Usage(
+                Footprint.of(lab.cluster(), lab.coordinator(), lab.node("a").process(), lab.node("b").process()),
                 Meters.of(lab.cluster(), lab.node("a"), lab.node("b")).sum("belay_pool_used_bytes"),
                 job.storedBytes(),
                 job.stored("packs", "").size() + job.stored("manifests", "").size());

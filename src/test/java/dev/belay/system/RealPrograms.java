@@ -46,7 +46,7 @@ class RealPrograms extends SystemTest {
                 coulombtype = PME
                 nstxout = 500
                 nstenergy = 100
-                ; A resumed run computes energies in its first step, which rounds otherwise than a step without.
+                ; GROMACS itself resumes to the bit only from a step in which it computes energies.
                 nstcalcenergy = 10
                 nstcomm = 10
                 gen-vel = yes

@@ -51,6 +51,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DoctorCommand.class,
             DemoCommand.class,
             BenchCommand.class,
+            CompletionCommand.class,
             Rehearsal.class
         })
 public final class Belay {

@@ -17,7 +17,7 @@ public final class Postgres {
     private static final String PASSWORD = "p@ss word";
     private static Postgres shared;
 
-    private final LocalCluster cluster = Lab.cluster("postgres");
+    private final LocalCluster cluster = Lab.cluster("postgres-" + System.getProperty("belay.fork"));
     private final int port = Lab.freePort();
     private int databases;
 

@@ -1,5 +1,7 @@
 package dev.belay.service.checkpoint;
 
+import java.util.Optional;
+
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -67,7 +69,8 @@ public record Envelope(String kind, int version) {
     public <T> T openJson(byte[] sealed, Class<T> type) throws IOException {
         return open(
                 sealed,
-                body -> Json.MAPPER.readValue(sealed, sealed.length - body.remaining(), body.remaining(), type));
+                body -> Optional.ofNullable(Json.MAPPER.readValue(sealed, sealed.length - body.remaining(), body.remaining(), type))
+                        .orElseThrow(() -> new IllegalArgumentException("it is null")));
     }
 
     private String prefix(int ofVersion) {

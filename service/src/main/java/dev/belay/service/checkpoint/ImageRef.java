@@ -9,4 +9,8 @@ import java.util.List;
  * @param bytes the size of its objects together
  * @param step the safe point at which it was taken, which in a free job differs from rank to rank
  */
-public record ImageRef(List<ChunkRef> index, long bytes, long step) {}
+public record ImageRef(List<ChunkRef> index, long bytes, long step) {
+    public ImageRef {
+        index = List.copyOf(index);
+    }
+}

@@ -1,5 +1,7 @@
 package dev.belay.service.checkpoint;
 
+import java.util.Objects;
+
 import java.time.Instant;
 import java.util.List;
 
@@ -18,4 +20,10 @@ public record Label(
         long step,
         int ranks,
         Instant takenAt,
-        List<Long> ancestors) {}
+        List<Long> ancestors) {
+    public Label {
+        Objects.requireNonNull(cut);
+        Objects.requireNonNull(takenAt);
+        ancestors = List.copyOf(ancestors);
+    }
+}

@@ -19,6 +19,11 @@ public record JobRecord(
         Set<CutId> pinned,
         @Nullable CutId resumeFrom,
         @Nullable Rewind rewind) {
+    public JobRecord {
+        settings = Map.copyOf(settings);
+        pinned = Set.copyOf(pinned);
+    }
+
     public static final JobRecord NOTHING = new JobRecord(Map.of(), Set.of(), null, null);
 
     static final Envelope FORMAT = new Envelope("record", 1);

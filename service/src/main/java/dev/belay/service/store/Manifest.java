@@ -15,6 +15,8 @@ public record Manifest(Checkpoint checkpoint, int revision, List<String> maps, L
     static final Envelope FORMAT = new Envelope("manifest", 1);
 
     public Manifest {
+        maps = List.copyOf(maps);
+        packs = List.copyOf(packs);
         if (maps.size() != checkpoint.images().size()) {
             throw new IllegalArgumentException(
                     maps.size() + " maps for " + checkpoint.images().size() + " images");
