@@ -108,7 +108,7 @@ MINUTES = 30
 soak:
 	@scripts/setup jdk build test soak
 	$(SYSTEM_TEST) -Dit.test=ArchitectureTest
-	unshare --net --mount sh -c 'mount -t tmpfs tmpfs /run && exec "$$@"' sh \
+	unshare --net --mount sh -c 'PATH=$$PATH:/usr/sbin ip link set lo up && mount -t tmpfs tmpfs /run && exec "$$@"' sh \
 		env $(SYSTEM_TEST) -o -Dit.test=Soak -Dbelay.minutes=$(MINUTES) -Dbelay.seed=$(SEED) -Dpatience=180
 
 # In namespaces of its own: MPI listens on every interface, and VeloC has fixed names in /dev/shm.

@@ -151,6 +151,10 @@ static int await(belay_t *b, int level, bool block) {
                : code;
 }
 
-int belay_wait(belay_t *b, int level) { return await(b, level, true); }
+int belay_wait(belay_t *b, int level) {
+    return await(b, level, true);
+}
 
-int belay_test(belay_t *b, int level) { return await(b, level, false); }
+int belay_test(belay_t *b, int level) {
+    return await(b, level, false);
+}

@@ -8,7 +8,8 @@ enum errand { HISTORY, DELETE, ABANDON, CONFIGURE };
 
 enum { SAVED_BYTES = 20 };
 
-static int run(belay_t *b, enum errand kind, int64_t epoch, const char *setting, const char *value, struct frame *answer) {
+static int run(belay_t *b, enum errand kind, int64_t epoch, const char *setting, const char *value,
+               struct frame *answer) {
     if (!b)
         return no_handle();
     struct frame request = {.type = FRAME_ERRAND};
@@ -45,8 +46,14 @@ int belay_history(belay_t *b, const belay_saved_t **checkpoints, size_t *count) 
     return code == BELAY_OK && !*count ? BELAY_FRESH : code;
 }
 
-int belay_reject(belay_t *b, int64_t epoch) { return run(b, ABANDON, epoch, NULL, NULL, NULL); }
+int belay_reject(belay_t *b, int64_t epoch) {
+    return run(b, ABANDON, epoch, NULL, NULL, NULL);
+}
 
-int belay_delete(belay_t *b, int64_t epoch) { return run(b, DELETE, epoch, NULL, NULL, NULL); }
+int belay_delete(belay_t *b, int64_t epoch) {
+    return run(b, DELETE, epoch, NULL, NULL, NULL);
+}
 
-int belay_configure(belay_t *b, const char *setting, const char *value) { return run(b, CONFIGURE, 0, setting, value, NULL); }
+int belay_configure(belay_t *b, const char *setting, const char *value) {
+    return run(b, CONFIGURE, 0, setting, value, NULL);
+}

@@ -18,7 +18,7 @@
 /* The page that rank and agent share; the service's ControlPage is the other side. */
 struct control {
     _Atomic int64_t step;                 /* the rank's last safe point */
-    _Atomic int64_t calls; /* of belay_checkpoint, as of the call under way */
+    _Atomic int64_t calls;                /* of belay_checkpoint, as of the call under way */
     _Alignas(64) _Atomic int64_t hold_at; /* from this step on, a safe point asks the agent what to do */
 };
 
@@ -43,7 +43,7 @@ struct belay {
     struct regions regions;
     int64_t checkpoint_calls;
     const char *checkpoint_missed; /* why the last belay_checkpoint took none */
-    int64_t due_at; /* the step of the last safe point, if that said that one is wanted; else -1 */
+    int64_t due_at;                /* the step of the last safe point, if that said that one is wanted; else -1 */
     belay_saved_t *history;
     struct saved saved;
 
@@ -71,7 +71,7 @@ struct belay {
 
     _Atomic uint64_t expected_bytes; /* what the agent was told to have slots ready for */
     _Atomic uint64_t expected_streams;
-    _Atomic uint32_t interrupt;      /* a waiting send or receive should ask the agent why */
+    _Atomic uint32_t interrupt; /* a waiting send or receive should ask the agent why */
     _Atomic bool port_stale, messaged;
     _Atomic unsigned requests; /* not yet passed on: a bit for BELAY_OK, and one for BELAY_STOP */
 

@@ -5,12 +5,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUFFER_BYTES = 1 << 20, PATH_ROOM = 1024 };
+enum { BUFFER_BYTES = 8 << 20, PATH_ROOM = 1024 };
 
-static bool failed(const char *what, const char *path) { return complain("cannot %s %s: %s", what, path, strerror(errno)); }
+static bool failed(const char *what, const char *path) {
+    return complain("cannot %s %s: %s", what, path, strerror(errno));
+}
 
 char *path_absolute(const char *path) {
     char *folder = *path == '/' ? NULL : getcwd(NULL, 0), *joined = formatted("%s/%s", folder ? folder : "", path);
@@ -49,20 +52,24 @@ bool path_give(char *buffer, const char *path) {
 bool file_save(belay_t *b, const char *name, const char *path) {
     struct stat status;
     belay_stream_t *stream = NULL;
-    char *buffer = resized(NULL, BUFFER_BYTES);
     int in = open(path, O_RDONLY | O_CLOEXEC);
     bool ok = (in >= 0 && !fstat(in, &status)) || failed("read", path);
     if (ok) {
         int64_t modified = status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
         ok = succeeded(belay_create_with(b, &(belay_object_t){name, 0, BELAY_FILE, status.st_mode, modified}, &stream));
     }
-    for (ssize_t got; ok && (got = TEMP_FAILURE_RETRY(read(in, buffer, BUFFER_BYTES))) != 0;)
-        ok = got < 0 ? failed("read", path) : succeeded(belay_write(stream, buffer, (size_t)got));
+    /* From a mapping, the bytes are copied once. */
+    for (off_t at = 0; ok && at < status.st_size; at += BUFFER_BYTES) {
+        size_t bytes = (size_t)(status.st_size - at < BUFFER_BYTES ? status.st_size - at : BUFFER_BYTES);
+        void *part = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_POPULATE, in, at);
+        ok = part == MAP_FAILED ? failed("read", path) : succeeded(belay_write(stream, part, bytes));
+        if (part != MAP_FAILED)
+            munmap(part, bytes);
+    }
     if (stream)
         ok = succeeded(ok ? belay_close(stream) : belay_abandon(stream)) && ok;
     if (in >= 0)
         close(in);
-    free(buffer);
     return ok;
 }
 
@@ -73,7 +80,8 @@ static int pass(belay_t *b, int rank, const belay_object_t *object, FILE *file, 
     for (uint64_t at = 0; result == BELAY_OK && at < object->bytes; at += BUFFER_BYTES) {
         size_t bytes = object->bytes - at < BUFFER_BYTES ? object->bytes - at : BUFFER_BYTES;
         if (succeeded(result = belay_read(b, rank, object->name, at, buffer, bytes)))
-            result = writing ? fwrite(buffer, 1, bytes, file) != bytes : fread(other, 1, bytes, file) != bytes || memcmp(buffer, other, bytes);
+            result = writing ? fwrite(buffer, 1, bytes, file) != bytes
+                             : fread(other, 1, bytes, file) != bytes || memcmp(buffer, other, bytes);
     }
     free(buffer);
     return result;

@@ -16,7 +16,9 @@ struct group group_open(MPI_Comm);
 void group_close(struct group *);
 
 int group_max(const struct group *, int own);
-static inline bool group_all(const struct group *group, bool own) { return !group_max(group, !own); }
+static inline bool group_all(const struct group *group, bool own) {
+    return !group_max(group, !own);
+}
 void group_share(const struct group *, void *from_first, size_t bytes);
 
 /* BELAY_JOB, or else a name made from the folder that the program's checkpoints would have gone to. To be freed. */

@@ -40,7 +40,9 @@ static void remove_orphans(const char *base) {
     DIR *folder = opendir(base);
     for (struct dirent *entry; folder && (entry = readdir(folder));) {
         struct stat status;
-        int orphan = strncmp(entry->d_name, own_name(), strlen(own_name())) ? -1 : openat(dirfd(folder), entry->d_name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        int orphan = strncmp(entry->d_name, own_name(), strlen(own_name()))
+                         ? -1
+                         : openat(dirfd(folder), entry->d_name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
         if (orphan >= 0 && !fstat(orphan, &status) && status.st_uid == geteuid() && !flock(orphan, LOCK_EX | LOCK_NB))
             remove_tree(formatted("%s/%s", base, entry->d_name));
         if (orphan >= 0)

@@ -57,7 +57,8 @@ static void cut_comment(char *line, const char *marks) {
         }
 }
 
-bool settings_read(struct settings *settings, const char *path, const char *comment_marks, bool (*parse)(struct settings *, char *line)) {
+bool settings_read(struct settings *settings, const char *path, const char *comment_marks,
+                   bool (*parse)(struct settings *, char *line)) {
     FILE *file = fopen(path, "re");
     if (!file)
         return complain("cannot read %s: %s", path, strerror(errno));
@@ -87,7 +88,8 @@ bool settings_number(const char *key, const char *value, double *number) {
     if (!value)
         return true;
     *number = strtod(value, &end);
-    return (end != value && (!*end || *end == '#') && *number >= -1 && *number < 1e15) || complain("%s is '%s', and must be a number", key, value);
+    return (end != value && (!*end || *end == '#') && *number >= -1 && *number < 1e15) ||
+           complain("%s is '%s', and must be a number", key, value);
 }
 
 void settings_tell_ignored(struct texts *keys, const char *prefix, const char *known) {
@@ -98,7 +100,8 @@ void settings_tell_ignored(struct texts *keys, const char *prefix, const char *k
     char *line = formatted("%s", "");
     for (size_t i = 0; i < keys->count; i++) {
         const char *key = keys->all[i];
-        char *word = formatted(" %s ", key + (strncmp(key, prefix, strlen(prefix)) ? 0 : strlen(prefix))), *before = line;
+        char *word = formatted(" %s ", key + (strncmp(key, prefix, strlen(prefix)) ? 0 : strlen(prefix))),
+             *before = line;
         if (!strcasestr(known, word)) {
             line = formatted("%s%s%s", before, *before ? ", " : "", key);
             free(before);

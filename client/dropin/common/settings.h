@@ -17,7 +17,8 @@ void settings_free(struct settings *);
 char *trimmed(char *text);
 
 /* Gives `parse` each line that has more than a comment. Returns false, having said why, if it or the reading fails. */
-bool settings_read(struct settings *, const char *path, const char *comment_marks, bool (*parse)(struct settings *, char *line));
+bool settings_read(struct settings *, const char *path, const char *comment_marks,
+                   bool (*parse)(struct settings *, char *line));
 
 /* Sets *number if there is a value. Returns false, having said why, if that is no number. */
 bool settings_number(const char *key, const char *value, double *number);

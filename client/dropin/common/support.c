@@ -16,7 +16,9 @@ bool complain(const char *format, ...) {
     return false;
 }
 
-bool succeeded(int result) { return result >= 0 || complain("%s", belay_error()); }
+bool succeeded(int result) {
+    return result >= 0 || complain("%s", belay_error());
+}
 
 static void *needed(void *memory) {
     if (!memory) {
@@ -26,7 +28,9 @@ static void *needed(void *memory) {
     return memory;
 }
 
-void *resized(void *memory, size_t bytes) { return needed(realloc(memory, bytes ? bytes : 1)); }
+void *resized(void *memory, size_t bytes) {
+    return needed(realloc(memory, bytes ? bytes : 1));
+}
 
 char *formatted(const char *format, ...) {
     char *text;
@@ -51,7 +55,9 @@ void texts_add(struct texts *texts, char *text) {
     texts->all[texts->count++] = text;
 }
 
-static int compare(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
+static int compare(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
 
 void texts_sort_unique(struct texts *texts) {
     size_t kept = 0;

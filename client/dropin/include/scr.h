@@ -6,14 +6,14 @@
 #define SCR_MAJOR_VERSION "3"
 #define SCR_MINOR_VERSION "1"
 #define SCR_PATCH_VERSION "0"
-#define SCR_VERSION "v3.1.0"
+#define SCR_VERSION       "v3.1.0"
 
-#define SCR_SUCCESS 0
+#define SCR_SUCCESS      0
 #define SCR_MAX_FILENAME 1024
 
-#define SCR_FLAG_NONE 0
+#define SCR_FLAG_NONE       0
 #define SCR_FLAG_CHECKPOINT 1
-#define SCR_FLAG_OUTPUT 2
+#define SCR_FLAG_OUTPUT     2
 
 #ifdef __cplusplus
 extern "C" {

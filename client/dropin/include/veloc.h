@@ -6,15 +6,15 @@
 #include <stddef.h>
 #include <string.h>
 
-#define VELOC_SUCCESS 0
-#define VELOC_FAILURE (-1)
+#define VELOC_SUCCESS  0
+#define VELOC_FAILURE  (-1)
 #define VELOC_MAX_NAME 1024
 
 /* Which regions a selective call takes: all, those that it lists, or those that it does not. */
-#define VELOC_CKPT_ALL 0
-#define VELOC_CKPT_SOME 1
-#define VELOC_CKPT_REST 2
-#define VELOC_RECOVER_ALL VELOC_CKPT_ALL
+#define VELOC_CKPT_ALL     0
+#define VELOC_CKPT_SOME    1
+#define VELOC_CKPT_REST    2
+#define VELOC_RECOVER_ALL  VELOC_CKPT_ALL
 #define VELOC_RECOVER_SOME VELOC_CKPT_SOME
 #define VELOC_RECOVER_REST VELOC_CKPT_REST
 

@@ -1,6 +1,6 @@
 /*
- * SCR's settings. A line is KEY=VALUE, or for STORE, CKPT and GROUPS that and more such pairs. Those are kept under keys
- * such as "STORE=/tmp COUNT".
+ * SCR's settings. A line is KEY=VALUE, or for STORE, CKPT and GROUPS that and more such pairs. Those are kept under
+ * keys such as "STORE=/tmp COUNT".
  */
 #include "library.h"
 
@@ -16,7 +16,9 @@
 static struct settings from_file, from_program;
 static bool file_is_read, file_is_good;
 
-static bool has_children(const char *key) { return !strcasecmp(key, "STORE") || !strcasecmp(key, "CKPT") || !strcasecmp(key, "GROUPS"); }
+static bool has_children(const char *key) {
+    return !strcasecmp(key, "STORE") || !strcasecmp(key, "CKPT") || !strcasecmp(key, "GROUPS");
+}
 
 /* Takes a key, or a value, which may have quotes. */
 static char *take(const char **at, const char *ends) {
@@ -123,7 +125,8 @@ bool config_has_global_store(void) {
     const struct settings *sources[] = {&from_file, &from_program};
     for (size_t source = 0; source < 2; source++)
         for (size_t i = 0; i < sources[source]->keys.count; i++)
-            if (!strncasecmp(sources[source]->keys.all[i], "STORE=", 6) && !strcasecmp(sources[source]->values.all[i], "WORLD"))
+            if (!strncasecmp(sources[source]->keys.all[i], "STORE=", 6) &&
+                !strcasecmp(sources[source]->values.all[i], "WORLD"))
                 return true;
     return false;
 }
@@ -135,10 +138,11 @@ void config_tell_ignored(void) {
         for (size_t i = 0; i < sources[source]->keys.count; i++)
             if (!strchr(sources[source]->keys.all[i], '='))
                 texts_add(&keys, formatted("%s", sources[source]->keys.all[i]));
-    settings_tell_ignored(&keys, "SCR_",
-                          " ENABLE CONF_FILE PREFIX PREFIX_SIZE PREFIX_PURGE CACHE_BASE CACHE_BYPASS CACHE_SIZE CURRENT COPY_TYPE"
-                          " SET_FAILURES GLOBAL_RESTART FLUSH_ON_RESTART CHECKPOINT_INTERVAL CHECKPOINT_SECONDS"
-                          " CHECKPOINT_OVERHEAD HALT_SECONDS HALT_EXIT END_TIME ");
+    settings_tell_ignored(
+        &keys, "SCR_",
+        " ENABLE CONF_FILE PREFIX PREFIX_SIZE PREFIX_PURGE CACHE_BASE CACHE_BYPASS CACHE_SIZE CURRENT COPY_TYPE"
+        " SET_FAILURES GLOBAL_RESTART FLUSH_ON_RESTART CHECKPOINT_INTERVAL CHECKPOINT_SECONDS"
+        " CHECKPOINT_OVERHEAD HALT_SECONDS HALT_EXIT END_TIME ");
 }
 
 const char *SCR_Config(const char *setting) {

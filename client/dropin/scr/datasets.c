@@ -1,6 +1,7 @@
 /*
- * Finding and deleting datasets. The first rank's part of an epoch says which dataset it is. The files that a dataset has
- * in place are listed in the prefix, in .scr/belay/HASH, each name with a NUL, so that they can be deleted. Those lists are all that is kept outside Belay, and no restart needs them.
+ * Finding and deleting datasets. The first rank's part of an epoch says which dataset it is. The files that a dataset
+ * has in place are listed in the prefix, in .scr/belay/HASH, each name with a NUL, so that they can be deleted. Those
+ * lists are all that is kept outside Belay, and no restart needs them.
  */
 #include "library.h"
 
@@ -22,8 +23,10 @@ static struct texts window;
 
 bool dataset_describe(void) {
     belay_stream_t *stream;
-    char *text = formatted("%d %d %d %d\n%s", FORMAT, scr.current.id, scr.current.flags, scr.current.in_place, scr.current.name);
-    bool ok = succeeded(belay_create(scr.b, DESCRIPTION, &stream)) && (belay_write(stream, text, strlen(text)), succeeded(belay_close(stream)));
+    char *text =
+        formatted("%d %d %d %d\n%s", FORMAT, scr.current.id, scr.current.flags, scr.current.in_place, scr.current.name);
+    bool ok = succeeded(belay_create(scr.b, DESCRIPTION, &stream)) &&
+              (belay_write(stream, text, strlen(text)), succeeded(belay_close(stream)));
     free(text);
     return ok;
 }
@@ -36,8 +39,8 @@ static int read_description(belay_saved_t saved, struct dataset *dataset) {
         (result = belay_read(scr.b, 0, DESCRIPTION, 0, text, bytes < sizeof text ? bytes : sizeof text - 1)))
         return succeeded(result), result;
     *dataset = (struct dataset){.epoch = saved.epoch, .step = saved.step, .ranks = saved.ranks};
-    if (sscanf(text, "%d %d %d %d", &format, &dataset->id, &dataset->flags, &dataset->in_place) == 4 && format == FORMAT &&
-        strchr(text, '\n') && path_give(dataset->name, strchr(text, '\n') + 1))
+    if (sscanf(text, "%d %d %d %d", &format, &dataset->id, &dataset->flags, &dataset->in_place) == 4 &&
+        format == FORMAT && strchr(text, '\n') && path_give(dataset->name, strchr(text, '\n') + 1))
         return BELAY_OK;
     complain("epoch %" PRId64 " is no dataset that this release can read", saved.epoch);
     return BELAY_E_MISMATCH;
@@ -69,7 +72,9 @@ struct dataset dataset_find(int64_t newest_epoch, const char *name) {
     return found;
 }
 
-static char *list_path(const char *name) { return formatted("%s/.scr/belay/%016" PRIx64, scr.prefix, text_hash(name)); }
+static char *list_path(const char *name) {
+    return formatted("%s/.scr/belay/%016" PRIx64, scr.prefix, text_hash(name));
+}
 
 /* Frees the path. */
 static void remove_list(char *path, bool with_files) {
@@ -167,9 +172,13 @@ static int withdraw(const char *name, bool with_files, const char *call) {
     return status(group_all(&scr.group, ok));
 }
 
-int SCR_Drop(const char *name) { return withdraw(name, false, __func__); }
+int SCR_Drop(const char *name) {
+    return withdraw(name, false, __func__);
+}
 
-int SCR_Delete(const char *name) { return withdraw(name, true, __func__); }
+int SCR_Delete(const char *name) {
+    return withdraw(name, true, __func__);
+}
 
 int SCR_Current(const char *name) {
     if (!name || !in_phase(IDLE, __func__))

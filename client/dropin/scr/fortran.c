@@ -27,18 +27,42 @@ static int with_name(int (*call)(const char *), const char *padded, size_t lengt
     return result;
 }
 
-EXPORTED void scr_init_(int *error) { *error = SCR_Init(); }
-EXPORTED void scr_finalize_(int *error) { *error = SCR_Finalize(); }
-EXPORTED void scr_need_checkpoint_(int *needed, int *error) { *error = SCR_Need_checkpoint(needed); }
-EXPORTED void scr_should_exit_(int *should, int *error) { *error = SCR_Should_exit(should); }
-EXPORTED void scr_start_checkpoint_(int *error) { *error = SCR_Start_checkpoint(); }
-EXPORTED void scr_complete_checkpoint_(const int *valid, int *error) { *error = SCR_Complete_checkpoint(*valid); }
-EXPORTED void scr_complete_output_(const int *valid, int *error) { *error = SCR_Complete_output(*valid); }
-EXPORTED void scr_complete_restart_(const int *valid, int *error) { *error = SCR_Complete_restart(*valid); }
-EXPORTED void scr_current_(const char *name, int *error, size_t length) { *error = with_name(SCR_Current, name, length); }
-EXPORTED void scr_drop_(const char *name, int *error, size_t length) { *error = with_name(SCR_Drop, name, length); }
-EXPORTED void scr_delete_(const char *name, int *error, size_t length) { *error = with_name(SCR_Delete, name, length); }
-EXPORTED void scr_get_version_(char *version, int *error, size_t room) { *error = to_fortran(SCR_SUCCESS, SCR_Get_version(), version, room); }
+EXPORTED void scr_init_(int *error) {
+    *error = SCR_Init();
+}
+EXPORTED void scr_finalize_(int *error) {
+    *error = SCR_Finalize();
+}
+EXPORTED void scr_need_checkpoint_(int *needed, int *error) {
+    *error = SCR_Need_checkpoint(needed);
+}
+EXPORTED void scr_should_exit_(int *should, int *error) {
+    *error = SCR_Should_exit(should);
+}
+EXPORTED void scr_start_checkpoint_(int *error) {
+    *error = SCR_Start_checkpoint();
+}
+EXPORTED void scr_complete_checkpoint_(const int *valid, int *error) {
+    *error = SCR_Complete_checkpoint(*valid);
+}
+EXPORTED void scr_complete_output_(const int *valid, int *error) {
+    *error = SCR_Complete_output(*valid);
+}
+EXPORTED void scr_complete_restart_(const int *valid, int *error) {
+    *error = SCR_Complete_restart(*valid);
+}
+EXPORTED void scr_current_(const char *name, int *error, size_t length) {
+    *error = with_name(SCR_Current, name, length);
+}
+EXPORTED void scr_drop_(const char *name, int *error, size_t length) {
+    *error = with_name(SCR_Drop, name, length);
+}
+EXPORTED void scr_delete_(const char *name, int *error, size_t length) {
+    *error = with_name(SCR_Delete, name, length);
+}
+EXPORTED void scr_get_version_(char *version, int *error, size_t room) {
+    *error = to_fortran(SCR_SUCCESS, SCR_Get_version(), version, room);
+}
 
 EXPORTED void scr_config_(const char *padded, char *value, int *error, size_t length, size_t room) {
     char *setting = from_fortran(padded, length), *found = (char *)SCR_Config(setting);

@@ -3,15 +3,16 @@
 
 #include "files.h"
 
-
 #include <stdlib.h>
 #include <string.h>
 
 struct library scr;
 
 bool in_phase(unsigned phase, const char *call) {
-    static const char *const WHEN[] = {"only once", "outside an output or restart", "after SCR_Start_output", "after SCR_Start_restart"};
-    return scr.phase == phase || complain("%s must come %s", call, scr.phase == CLOSED ? "after SCR_Init has succeeded" : WHEN[phase]);
+    static const char *const WHEN[] = {"only once", "outside an output or restart", "after SCR_Start_output",
+                                       "after SCR_Start_restart"};
+    return scr.phase == phase ||
+           complain("%s must come %s", call, scr.phase == CLOSED ? "after SCR_Init has succeeded" : WHEN[phase]);
 }
 
 static char *folder_setting(const char *key, const char *otherwise) {
@@ -22,8 +23,9 @@ static char *folder_setting(const char *key, const char *otherwise) {
 
 static bool read_settings(void) {
     double bypass = 1, global = 0, flushing = 0;
-    bool ok = config_load() && config_number("SCR_CACHE_BYPASS", &bypass) && config_number("SCR_GLOBAL_RESTART", &global) &&
-              config_number("SCR_FLUSH_ON_RESTART", &flushing) && config_number("SCR_PREFIX_SIZE", &scr.kept_in_place) && schedule_start();
+    bool ok = config_load() && config_number("SCR_CACHE_BYPASS", &bypass) &&
+              config_number("SCR_GLOBAL_RESTART", &global) && config_number("SCR_FLUSH_ON_RESTART", &flushing) &&
+              config_number("SCR_PREFIX_SIZE", &scr.kept_in_place) && schedule_start();
     scr.bypass = bypass != 0 || config_has_global_store();
     scr.global_restart = global != 0 || flushing != 0;
     scr.prefix = folder_setting("SCR_PREFIX", ".");
@@ -41,7 +43,9 @@ static bool configure_job(void) {
     if (ok && (kept >= 0 || cached > 3))
         ok = group_keep(scr.b, kept == 0 || kept > cached ? kept : cached);
     if (ok && scheme && strcasecmp(scheme, "FILE") != 0) {
-        char *replicas = formatted("%d", !strcasecmp(scheme, "SINGLE") ? 0 : strcasecmp(scheme, "RS") ? 1 : (int)failures);
+        char *replicas = formatted("%d", !strcasecmp(scheme, "SINGLE") ? 0
+                                         : strcasecmp(scheme, "RS")    ? 1
+                                                                       : (int)failures);
         ok = succeeded(belay_configure(scr.b, "replicas", replicas));
         free(replicas);
     }
@@ -73,6 +77,18 @@ static bool join(void) {
     return group_all(&scr.group, scr.group.rank != 0 || configure_job());
 }
 
+/* The next checkpoint is likely to be of the last one's size. */
+static void expect_as_much_as(struct dataset last) {
+    const belay_object_t *objects;
+    size_t count = 0;
+    uint64_t bytes = 0;
+    if (last.ranks == scr.group.size && belay_select(scr.b, last.epoch) == BELAY_OK)
+        belay_list(scr.b, scr.group.rank, &objects, &count);
+    while (count > 0)
+        bytes += objects[--count].bytes;
+    belay_expect(scr.b, bytes);
+}
+
 int SCR_Init(void) {
     double enabled = 1;
     if (!in_phase(CLOSED, __func__) || !config_number("SCR_ENABLE", &enabled) || enabled == 0)
@@ -85,6 +101,7 @@ int SCR_Init(void) {
         struct dataset newest = dataset_find(INT64_MAX, NULL);
         scr.last_id = newest.id;
         scr.step = newest.step;
+        expect_as_much_as(newest);
         char *current = config_text("SCR_CURRENT");
         ok = !current || SCR_Current(current) == SCR_SUCCESS;
         free(current);

@@ -35,11 +35,13 @@ extern struct library {
 
     int64_t newest_offered; /* restarts are from this epoch or older ones; 0 once the program has gone on */
     bool loaded;            /* the current dataset is the one to restart from, and its files are in place */
-    bool pending; /* its last checkpoint was valid, and may not be in the store yet */
+    bool pending;           /* its last checkpoint was valid, and may not be in the store yet */
     bool stopped;           /* Belay has ended this run */
 } scr;
 
-static inline int status(bool ok) { return ok ? SCR_SUCCESS : SCR_FAILURE; }
+static inline int status(bool ok) {
+    return ok ? SCR_SUCCESS : SCR_FAILURE;
+}
 
 /* Whether the library is in this phase. If not, it says so. */
 bool in_phase(unsigned phase, const char *call);
@@ -57,7 +59,8 @@ bool dataset_describe(void);
 /* On all ranks: the newest saved dataset of this epoch or an older one, with this name unless that is null. */
 struct dataset dataset_find(int64_t newest_epoch, const char *name);
 
-/* On the first rank: notes the current dataset's files, which are in place, and if it is valid deletes those of checkpoints that are too old. */
+/* On the first rank: notes the current dataset's files, which are in place, and if it is valid deletes those of
+ * checkpoints that are too old. */
 void dataset_index(const struct texts *files, bool valid);
 void dataset_start(void);
 bool dataset_purge(void);

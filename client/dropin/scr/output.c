@@ -19,7 +19,8 @@ int SCR_Start_output(const char *name, int flags) {
     scr.newest_offered = 0;
     scr.loaded = false;
     began = MPI_Wtime();
-    scr.current = (struct dataset){.id = ++scr.last_id, .flags = flags, .in_place = scr.bypass || flags != SCR_FLAG_CHECKPOINT};
+    scr.current =
+        (struct dataset){.id = ++scr.last_id, .flags = flags, .in_place = scr.bypass || flags != SCR_FLAG_CHECKPOINT};
     snprintf(scr.current.name, sizeof scr.current.name, "scr.dataset.%d", scr.current.id);
     if (!group_all(&scr.group, !name || !*name || path_give(scr.current.name, name)))
         return SCR_FAILURE;
@@ -46,7 +47,8 @@ static bool settle_owners(char *names, size_t bytes, struct texts *all) {
         if (!all->count || strcmp(all->all[all->count - 1], places.all[i]) != 0) {
             texts_add(all, formatted("%s", places.all[i]));
         } else {
-            ok = ok && (scr.current.in_place || complain("several ranks write %s, which takes SCR_CACHE_BYPASS=1", places.all[i]));
+            ok = ok && (scr.current.in_place ||
+                        complain("several ranks write %s, which takes SCR_CACHE_BYPASS=1", places.all[i]));
             *places.all[i] = '\0';
         }
     free(places.all);
@@ -62,7 +64,8 @@ static bool assign_owners(struct texts *all) {
     for (size_t i = 0; joined && i < scr.files.count; i++)
         fprintf(joined, "%s%c", scr.files.all[i], '\0');
     bool ok = joined && !fclose(joined) && length <= INT_MAX, first = scr.group.rank == 0;
-    int bytes = (int)length, size = first ? scr.group.size : 0, *counts = resized(NULL, 2 * (size_t)size * sizeof *counts), *starts = counts + size;
+    int bytes = (int)length, size = first ? scr.group.size : 0,
+        *counts = resized(NULL, 2 * (size_t)size * sizeof *counts), *starts = counts + size;
     MPI_Gather(&bytes, 1, MPI_INT, counts, 1, MPI_INT, 0, scr.group.ranks);
     for (int rank = 0; rank < size; total += (size_t)counts[rank++])
         starts[rank] = (int)total;
@@ -89,11 +92,17 @@ static bool assign_owners(struct texts *all) {
     return ok;
 }
 
-static bool exists(const char *name, const char *path) { return !access(path, R_OK) || complain("%s was routed, and not written", name); }
+static bool exists(const char *name, const char *path) {
+    return !access(path, R_OK) || complain("%s was routed, and not written", name);
+}
 
-static bool sync_file(const char *name, const char *path) { return file_sync(path, strlen(path) - strlen(name) - 1); }
+static bool sync_file(const char *name, const char *path) {
+    return file_sync(path, strlen(path) - strlen(name) - 1);
+}
 
-static bool save(const char *name, const char *path) { return file_save(scr.b, name, path); }
+static bool save(const char *name, const char *path) {
+    return file_save(scr.b, name, path);
+}
 
 static bool for_own_files(bool (*action)(const char *name, const char *path)) {
     bool ok = true;
@@ -113,7 +122,8 @@ static bool checkpoint(bool valid) {
     bool was_stopped = scr.stopped;
     int result = belay_checkpoint(scr.b, ++scr.step);
     schedule_hear(result);
-    return ok && !was_stopped && (result == BELAY_STOP || (result == BELAY_OK && succeeded(belay_test(scr.b, BELAY_COMMITTED))));
+    return ok && !was_stopped &&
+           (result == BELAY_STOP || (result == BELAY_OK && succeeded(belay_test(scr.b, BELAY_COMMITTED))));
 }
 
 int SCR_Complete_output(int valid) {
@@ -136,6 +146,10 @@ int SCR_Complete_output(int valid) {
     return status(ok);
 }
 
-int SCR_Start_checkpoint(void) { return SCR_Start_output(NULL, SCR_FLAG_CHECKPOINT); }
+int SCR_Start_checkpoint(void) {
+    return SCR_Start_output(NULL, SCR_FLAG_CHECKPOINT);
+}
 
-int SCR_Complete_checkpoint(int valid) { return SCR_Complete_output(valid); }
+int SCR_Complete_checkpoint(int valid) {
+    return SCR_Complete_output(valid);
+}

@@ -15,7 +15,7 @@ static bool is_below(const char *name) {
     return below || complain("the checkpoint has a file %s, which is not below the prefix", name);
 }
 
-static int restore_part(int rank, uint64_t *bytes) {
+static int restore_part(int rank) {
     const belay_object_t *objects;
     size_t count = 0;
     int result = belay_list(scr.b, rank, &objects, &count);
@@ -25,7 +25,7 @@ static int restore_part(int rank, uint64_t *bytes) {
             char *path = is_below(objects[i].name) ? route_path(objects[i].name) : NULL;
             result = path ? file_restore(scr.b, rank, &objects[i], path) : BELAY_E_SYSTEM;
             texts_add(&scr.files, formatted("%s", objects[i].name));
-            *bytes += objects[i].bytes;
+
             free(path);
         }
     return result;
@@ -33,15 +33,14 @@ static int restore_part(int rank, uint64_t *bytes) {
 
 /* Another number of ranks than wrote the files can share them only in place. */
 static int restore_files(void) {
-    uint64_t bytes = 0;
+
     scratch_end_phase(&scr.scratch);
     texts_free(&scr.files);
     scr.current.in_place |= scr.global_restart || scr.current.ranks != scr.group.size;
     int result = belay_select(scr.b, scr.current.epoch);
     succeeded(result);
     for (int rank = scr.group.rank; result == BELAY_OK && rank < scr.current.ranks; rank += scr.group.size)
-        result = restore_part(rank, &bytes);
-    belay_expect(scr.b, bytes);
+        result = restore_part(rank);
     return result;
 }
 
@@ -59,7 +58,8 @@ bool restart_load(void) {
         if (damaged && scr.newest_offered == 0)
             group_abort(&scr.group);
         if (scr.current.epoch && scr.group.rank == 0)
-            complain("checkpoint %s, epoch %" PRId64 ", is %s", scr.current.name, scr.current.epoch, damaged ? "damaged, and passed over" : "the one to resume from");
+            complain("checkpoint %s, epoch %" PRId64 ", is %s", scr.current.name, scr.current.epoch,
+                     damaged ? "damaged, and passed over" : "the one to resume from");
     }
     return scr.loaded;
 }

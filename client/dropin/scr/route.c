@@ -7,7 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-char *route_path(const char *name) { return scr.current.in_place ? formatted("%s/%s", scr.prefix, name) : scratch_path(&scr.scratch, name); }
+char *route_path(const char *name) {
+    return scr.current.in_place ? formatted("%s/%s", scr.prefix, name) : scratch_path(&scr.scratch, name);
+}
 
 static const char *after(const char *folder, const char *path) {
     size_t length = !folder || !strcmp(folder, "/") ? 0 : strlen(folder);

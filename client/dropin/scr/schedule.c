@@ -12,13 +12,18 @@ static struct schedule {
 
 bool schedule_start(void) {
     schedule = (struct schedule){.last_end = MPI_Wtime()};
-    return config_number("SCR_CHECKPOINT_INTERVAL", &schedule.every_calls) && config_number("SCR_CHECKPOINT_SECONDS", &schedule.every_seconds) &&
-           config_number("SCR_CHECKPOINT_OVERHEAD", &schedule.overhead) && config_number("SCR_HALT_SECONDS", &schedule.halt_seconds) &&
-           config_number("SLURM_JOB_END_TIME", &schedule.end_time) && config_number("SCR_END_TIME", &schedule.end_time) &&
-           config_number("SCR_HALT_EXIT", &schedule.exits);
+    return config_number("SCR_CHECKPOINT_INTERVAL", &schedule.every_calls) &&
+           config_number("SCR_CHECKPOINT_SECONDS", &schedule.every_seconds) &&
+           config_number("SCR_CHECKPOINT_OVERHEAD", &schedule.overhead) &&
+           config_number("SCR_HALT_SECONDS", &schedule.halt_seconds) &&
+           config_number("SLURM_JOB_END_TIME", &schedule.end_time) &&
+           config_number("SCR_END_TIME", &schedule.end_time) && config_number("SCR_HALT_EXIT", &schedule.exits);
 }
 
-static bool is_out_of_time(void) { return schedule.halt_seconds > 0 && schedule.end_time > 0 && (double)time(NULL) + schedule.halt_seconds >= schedule.end_time; }
+static bool is_out_of_time(void) {
+    return schedule.halt_seconds > 0 && schedule.end_time > 0 &&
+           (double)time(NULL) + schedule.halt_seconds >= schedule.end_time;
+}
 
 /* A program cannot roll back in place, so it exits for that too, and its next launch resumes from the chosen epoch. */
 void schedule_hear(int result) {
@@ -39,10 +44,12 @@ void schedule_checkpointed(double seconds) {
 }
 
 static bool is_time(void) {
-    double since = MPI_Wtime() - schedule.last_end, cost = schedule.checkpoints ? schedule.spent / (double)schedule.checkpoints : 0;
+    double since = MPI_Wtime() - schedule.last_end,
+           cost = schedule.checkpoints ? schedule.spent / (double)schedule.checkpoints : 0;
     schedule.calls++;
     return is_out_of_time() || (schedule.every_calls >= 1 && schedule.calls % (int64_t)schedule.every_calls == 0) ||
-           (schedule.every_seconds > 0 && since >= schedule.every_seconds) || (schedule.overhead > 0 && 100 * cost <= schedule.overhead * (since + cost));
+           (schedule.every_seconds > 0 && since >= schedule.every_seconds) ||
+           (schedule.overhead > 0 && 100 * cost <= schedule.overhead * (since + cost));
 }
 
 static bool is_due(void) {

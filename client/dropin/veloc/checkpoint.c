@@ -42,13 +42,16 @@ int VELOC_Checkpoint_selective(int mode, int *ids, int count) {
     return status(!veloc.broken && (any || complain("no protected region is chosen for the checkpoint")));
 }
 
-int VELOC_Checkpoint_mem(void) { return VELOC_Checkpoint_selective(VELOC_CKPT_ALL, NULL, 0); }
+int VELOC_Checkpoint_mem(void) {
+    return VELOC_Checkpoint_selective(VELOC_CKPT_ALL, NULL, 0);
+}
 
 int VELOC_Route_file(const char *original, char *routed) {
     if (!original || !routed || (veloc.phase != RESTARTING && !in_phase(CHECKPOINTING, __func__)))
         return VELOC_FAILURE;
     char *whole = path_absolute(original), *name = formatted(FILES "%s", whole), *path = NULL;
-    bool ok = veloc.phase == RESTARTING ? route_for_restart(name, routed) : (path = scratch_path(&veloc.scratch, name)) && path_give(routed, path);
+    bool ok = veloc.phase == RESTARTING ? route_for_restart(name, routed)
+                                        : (path = scratch_path(&veloc.scratch, name)) && path_give(routed, path);
     if (ok && veloc.phase == CHECKPOINTING)
         texts_add(&veloc.routed, name);
     else
@@ -83,7 +86,8 @@ int VELOC_Checkpoint_end(int valid) {
     veloc.current->pending = true;
     if (result == BELAY_STOP || result == BELAY_RESTART) {
         if (veloc.group.rank == 0)
-            complain("the job was %s: launch it again to resume", result == BELAY_STOP ? "saved and stopped" : "rolled back");
+            complain("the job was %s: launch it again to resume",
+                     result == BELAY_STOP ? "saved and stopped" : "rolled back");
         scratch_close(&veloc.scratch);
         group_exit_stopped(&veloc.group);
     }

@@ -4,14 +4,15 @@
 #include "files.h"
 #include "settings.h"
 
-
 #include <stdlib.h>
 
 struct client veloc;
 
 bool in_phase(unsigned phase, const char *call) {
-    static const char *const WHEN[] = {"outside a checkpoint or restart", "after VELOC_Checkpoint_begin", "after VELOC_Restart_begin"};
-    return (veloc.open && veloc.phase == phase) || complain("%s must come %s", call, veloc.open ? WHEN[phase] : "after VELOC_Init");
+    static const char *const WHEN[] = {"outside a checkpoint or restart", "after VELOC_Checkpoint_begin",
+                                       "after VELOC_Restart_begin"};
+    return (veloc.open && veloc.phase == phase) ||
+           complain("%s must come %s", call, veloc.open ? WHEN[phase] : "after VELOC_Init");
 }
 
 static bool parse_line(struct settings *settings, char *line) {
@@ -39,8 +40,10 @@ static bool configure(const char *path) {
     double erasure_interval = 0;
     veloc.kept = -1;
     bool ok = !path || !*path || settings_read(&file, path, "#;", parse_line);
-    const char *mode = setting(&file, "MODE"), *scratch = setting(&file, "SCRATCH"), *persistent = setting(&file, "PERSISTENT");
-    ok = ok && (!mode || !strcasecmp(mode, "sync") || !strcasecmp(mode, "async") || complain("mode is '%s', and must be sync or async", mode));
+    const char *mode = setting(&file, "MODE"), *scratch = setting(&file, "SCRATCH"),
+               *persistent = setting(&file, "PERSISTENT");
+    ok = ok && (!mode || !strcasecmp(mode, "sync") || !strcasecmp(mode, "async") ||
+                complain("mode is '%s', and must be sync or async", mode));
     ok = ok && settings_number("max_versions", setting(&file, "MAX_VERSIONS"), &veloc.kept);
     ok = ok && settings_number("ec_interval", setting(&file, "EC_INTERVAL"), &erasure_interval);
     veloc.synchronous = mode && !strcasecmp(mode, "sync");
@@ -85,7 +88,9 @@ static int start(MPI_Comm ranks, char *suffix, const char *settings_file) {
     return status(veloc.open);
 }
 
-int VELOC_Init(MPI_Comm ranks, const char *settings_file) { return start(ranks, formatted("%s", ""), settings_file); }
+int VELOC_Init(MPI_Comm ranks, const char *settings_file) {
+    return start(ranks, formatted("%s", ""), settings_file);
+}
 
 int VELOC_Init_single(unsigned int process, const char *settings_file) {
     return start(MPI_COMM_NULL, formatted("-%u", process), settings_file);
@@ -100,7 +105,9 @@ int VELOC_Finalize(int drain) {
 }
 
 /* Belay frees its memory tier by itself. */
-int VELOC_Cleanup(const char *name) { return status(veloc.open && name); }
+int VELOC_Cleanup(const char *name) {
+    return status(veloc.open && name);
+}
 
 struct series *series_named(const char *name) {
     struct series **place = &veloc.series;
@@ -115,11 +122,13 @@ struct series *series_named(const char *name) {
 static bool apply_settings(belay_t *b) {
     belay_saved_t newest;
     bool is_new = veloc.kept < 0 && belay_saved(b, &newest) == BELAY_FRESH;
-    return (!(is_new || veloc.kept >= 0) || group_keep(b, veloc.kept)) && (!veloc.unreplicated || succeeded(belay_configure(b, "replicas", "0")));
+    return (!(is_new || veloc.kept >= 0) || group_keep(b, veloc.kept)) &&
+           (!veloc.unreplicated || succeeded(belay_configure(b, "replicas", "0")));
 }
 
 struct series *series_join(const char *name, int version, bool *refused) {
-    if (!name || !*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")] || version < 0) {
+    if (!name || !*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")] ||
+        version < 0) {
         complain("a checkpoint's name has letters, digits, '_' and '.', and its version is 0 or more");
         return NULL;
     }

@@ -11,7 +11,7 @@
 #include <veloc.h>
 
 #define REGIONS "regions/"
-#define FILES "files"
+#define FILES   "files"
 
 struct region {
     int id;
@@ -41,17 +41,20 @@ extern struct client {
     struct series *current;
     int version;
     int64_t epoch;
-    bool broken;          /* something of Belay's own has failed in this phase */
-    bool written;         /* regions have been, in this phase */
-    struct texts routed;  /* the names of this phase's files */
+    bool broken;         /* something of Belay's own has failed in this phase */
+    bool written;        /* regions have been, in this phase */
+    struct texts routed; /* the names of this phase's files */
 } veloc;
 
-static inline int status(bool ok) { return ok ? VELOC_SUCCESS : VELOC_FAILURE; }
+static inline int status(bool ok) {
+    return ok ? VELOC_SUCCESS : VELOC_FAILURE;
+}
 
 /* Whether the library is in this phase. If not, it says so. */
 bool in_phase(unsigned phase, const char *call);
 
-/* The series of a valid name, attached to its job; or null, having said why. *refused, if there, says that the name was valid. */
+/* The series of a valid name, attached to its job; or null, having said why. *refused, if there, says that the name was
+ * valid. */
 struct series *series_join(const char *name, int version, bool *refused);
 struct series *series_named(const char *name);
 

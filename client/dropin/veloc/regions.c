@@ -23,7 +23,9 @@ bool region_is_chosen(int id, int mode, const int *ids, int count) {
     return listed == (mode == VELOC_CKPT_SOME);
 }
 
-const struct series *series_with_regions(const struct series *series) { return series->count ? series : series_named(""); }
+const struct series *series_with_regions(const struct series *series) {
+    return series->count ? series : series_named("");
+}
 
 void series_expect(const struct series *series) {
     const struct series *owner = series_with_regions(series);
@@ -66,6 +68,10 @@ int VELOC_Mem_protect(int id, void *address, size_t elements, size_t element_byt
     return VELOC_Region_protect(id, address, elements, element_bytes, "");
 }
 
-int VELOC_Mem_unprotect(int id) { return VELOC_Region_unprotect(id, ""); }
+int VELOC_Mem_unprotect(int id) {
+    return VELOC_Region_unprotect(id, "");
+}
 
-int VELOC_Mem_clear(void) { return VELOC_Region_clear(""); }
+int VELOC_Mem_clear(void) {
+    return VELOC_Region_clear("");
+}

@@ -46,7 +46,8 @@ int VELOC_Restart_begin(const char *name, int version) {
     veloc.epoch = find(veloc.current, version, version).epoch;
     if (!veloc.epoch)
         return status(complain("there is no version %d of %s", version, name));
-    if (!group_all(&veloc.group, succeeded(belay_select(b, veloc.epoch)) && succeeded(belay_list(b, veloc.group.rank, &objects, &count))))
+    if (!group_all(&veloc.group, succeeded(belay_select(b, veloc.epoch)) &&
+                                     succeeded(belay_list(b, veloc.group.rank, &objects, &count))))
         return VELOC_FAILURE;
     if (veloc.group.rank == 0)
         complain("%s resumes from version %d, epoch %" PRId64, name, version, veloc.epoch);
@@ -69,7 +70,8 @@ int VELOC_Recover_size(int id) {
     free(name);
     if (result != BELAY_E_NOT_FOUND && !noted(result))
         return VELOC_FAILURE;
-    return bytes <= INT_MAX ? (int)bytes : status(complain("region %d has %" PRIu64 " bytes, which no int holds", id, bytes));
+    return bytes <= INT_MAX ? (int)bytes
+                            : status(complain("region %d has %" PRIu64 " bytes, which no int holds", id, bytes));
 }
 
 int VELOC_Recover_selective(int mode, int *ids, int count) {
@@ -87,17 +89,23 @@ int VELOC_Recover_selective(int mode, int *ids, int count) {
         if (!region_is_chosen(id, mode, ids, count))
             continue;
         if (!region || region->bytes < object->bytes)
-            return status(complain("region %d was saved with %" PRIu64 " bytes, and %zu are protected", id, object->bytes, region ? region->bytes : 0));
+            return status(complain("region %d was saved with %" PRIu64 " bytes, and %zu are protected", id,
+                                   object->bytes, region ? region->bytes : 0));
         if (!noted(belay_read(veloc.current->b, veloc.group.rank, object->name, 0, region->address, object->bytes)))
             return VELOC_FAILURE;
     }
     return status(any || complain("the checkpoint has no regions"));
 }
 
-int VELOC_Recover_mem(void) { return VELOC_Recover_selective(VELOC_RECOVER_ALL, NULL, 0); }
+int VELOC_Recover_mem(void) {
+    return VELOC_Recover_selective(VELOC_RECOVER_ALL, NULL, 0);
+}
 
-/* VeloC has one file for each checkpoint, whatever it is called. So a file is also found by less than its whole path. */
-static int likeness(const char *saved, const char *wanted) { return !strcmp(saved, wanted) ? 3 : !strcmp(strrchr(saved, '/'), strrchr(wanted, '/')) ? 2 : 1; }
+/* VeloC has one file for each checkpoint, whatever it is called. So a file is also found by less than its whole path.
+ */
+static int likeness(const char *saved, const char *wanted) {
+    return !strcmp(saved, wanted) ? 3 : !strcmp(strrchr(saved, '/'), strrchr(wanted, '/')) ? 2 : 1;
+}
 
 bool route_for_restart(const char *name, char *routed) {
     const belay_object_t *objects, *best = NULL;
@@ -105,7 +113,8 @@ bool route_for_restart(const char *name, char *routed) {
     if (!noted(belay_list(veloc.current->b, veloc.group.rank, &objects, &count)))
         return false;
     for (const belay_object_t *object = objects; object < objects + count; object++) {
-        int lead = object->kind != BELAY_FILE ? -1 : likeness(object->name, name) - (best ? likeness(best->name, name) : 0);
+        int lead =
+            object->kind != BELAY_FILE ? -1 : likeness(object->name, name) - (best ? likeness(best->name, name) : 0);
         best = lead > 0 ? object : best;
         ties = lead > 0 ? 1 : ties + (lead == 0);
     }
@@ -133,8 +142,11 @@ static int end(bool valid, bool is_verdict) {
     return status(worst == FINE);
 }
 
-int VELOC_Restart_end(int valid) { return in_phase(RESTARTING, __func__) ? end(valid, true) : VELOC_FAILURE; }
+int VELOC_Restart_end(int valid) {
+    return in_phase(RESTARTING, __func__) ? end(valid, true) : VELOC_FAILURE;
+}
 
 int VELOC_Restart(const char *name, int version) {
-    return VELOC_Restart_begin(name, version) == VELOC_SUCCESS ? end(VELOC_Recover_mem() == VELOC_SUCCESS, false) : VELOC_FAILURE;
+    return VELOC_Restart_begin(name, version) == VELOC_SUCCESS ? end(VELOC_Recover_mem() == VELOC_SUCCESS, false)
+                                                               : VELOC_FAILURE;
 }

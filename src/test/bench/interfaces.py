@@ -39,7 +39,13 @@ def apis(rig):
         yield Row(f"C, {what}", times["belay"], floor, times["file"], 1.25 if at == 1 else None)
         for peer, name in PEERS.items():
             yield Row(f"C, {what}", times["belay"], name, times[peer], targets[peer][at] if at else None)
-            yield Row(f"{name}'s API, {what}", times[f"belay-{peer}"], name, times[peer], targets[peer][at] if at < 1 or (at, peer) == (1, "scr") else None)
+            yield Row(
+                f"{name}'s API, {what}",
+                times[f"belay-{peer}"],
+                name,
+                times[peer],
+                targets[peer][at] if at < 1 or (at, peer) == (1, "scr") else None,
+            )
 
 
 def solver(rig):
@@ -88,8 +94,14 @@ def languages(rig):
 class Mover:
     def __init__(self, rig, name, node, size, **variables):
         line = [sys.executable, HERE / "ranks.py", "mover", str(size)]
-        self.process = subprocess.Popen(line, env=rig.variables(node, BELAY_JOB=name, **variables), text=True,
-                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self.process = subprocess.Popen(
+            line,
+            env=rig.variables(node, BELAY_JOB=name, **variables),
+            text=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
         self.process.stdout.readline()
 
     def begin(self):

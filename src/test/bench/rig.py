@@ -37,7 +37,17 @@ class Rig:
     def server(self, node, *options):
         """The node "head" has the coordinator too."""
         home = self.folder / node
-        line = [BELAY, "server", "--port=0", "--fabric=sockets", "--node", node, "--store", self.folder / "store", *options]
+        line = [
+            BELAY,
+            "server",
+            "--port=0",
+            "--fabric=sockets",
+            "--node",
+            node,
+            "--store",
+            self.folder / "store",
+            *options,
+        ]
         variables = {"BELAY_HOME": str(home)} if node == "head" else self.variables(node)
         with subprocess.Popen(line, env={**os.environ, **variables}, stdout=subprocess.DEVNULL) as server:
             try:
@@ -54,7 +64,9 @@ class Rig:
 
     def rest(self, method, path, body=None):
         headers = {"Authorization": "Bearer " + self.read("token"), "Content-Type": "application/json"}
-        request = urllib.request.Request(f"{self.read('url')}/api/v1/{path}", body and json.dumps(body).encode(), headers, method=method)
+        request = urllib.request.Request(
+            f"{self.read('url')}/api/v1/{path}", body and json.dumps(body).encode(), headers, method=method
+        )
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
             return json.loads(answer.read() or "null")
 
@@ -76,8 +88,15 @@ class Rig:
             os.sync()
 
     def run(self, name, work, *command, **variables):
-        done = subprocess.run([str(word) for word in command], cwd=work, env=self.variables(BELAY_JOB=name, **variables),
-                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=900)
+        done = subprocess.run(
+            [str(word) for word in command],
+            cwd=work,
+            env=self.variables(BELAY_JOB=name, **variables),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=900,
+        )
         if done.returncode:
             raise RuntimeError(f"{command} failed:\n{done.stdout[-3000:]}")
         return done.stdout
@@ -85,16 +104,60 @@ class Rig:
     def solve(self, variant, shape, modes, rounds=3, passes=0):
         """The figures of each mode, one launch after another."""
         with self.job() as (name, work, cache):
-            (work / "veloc.cfg").write_text(f"mode = async\nscratch = {cache}\npersistent = {work}\nscratch_versions = 1\nmax_versions = 3\n")
+            (work / "veloc.cfg").write_text(
+                f"mode = async\nscratch = {cache}\npersistent = {work}\nscratch_versions = 1\nmax_versions = 3\n"
+            )
             # One copy in memory, and every checkpoint flushed in the background, as Belay has it on one node.
-            settings = dict(SCR_CACHE_BASE=cache, SCR_CNTL_BASE=cache, SCR_JOB_ID="1", SCR_USER_NAME="bench", SCR_CACHE_BYPASS="0",
-                            SCR_COPY_TYPE="SINGLE", SCR_FLUSH="1", SCR_FLUSH_ASYNC="1", SCR_FLUSH_TYPE="PTHREAD", SCR_PREFIX_SIZE="3")
-            backend = 'rm -f /dev/shm/veloc*; "$VELOC_BIN/veloc-backend" veloc.cfg --disable-ec </dev/null &>/dev/null; '
+            settings = dict(
+                SCR_CACHE_BASE=cache,
+                SCR_CNTL_BASE=cache,
+                SCR_JOB_ID="1",
+                SCR_USER_NAME="bench",
+                SCR_CACHE_BYPASS="0",
+                SCR_COPY_TYPE="SINGLE",
+                SCR_FLUSH="1",
+                SCR_FLUSH_ASYNC="1",
+                SCR_FLUSH_TYPE="PTHREAD",
+                SCR_PREFIX_SIZE="3",
+            )
+            backend = (
+                'rm -f /dev/shm/veloc*; "$VELOC_BIN/veloc-backend" veloc.cfg --disable-ec </dev/null &>/dev/null; '
+            )
             settings["VELOC_BIN"] = os.environ.get("VELOC_INSTALL", "") + "/bin"
-            launch = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "bash", "-c",
-                      (backend if variant == "veloc" else "") + '"$@"', "bash",
-                      "mpiexec.hydra", "-launcher", "fork", "-hosts", "localhost", "-n", shape.ranks, PROGRAMS / f"solver-{variant}"]
+            launch = [
+                "unshare",
+                "--pid",
+                "--fork",
+                "--kill-child",
+                "--mount-proc",
+                "bash",
+                "-c",
+                (backend if variant == "veloc" else "") + '"$@"',
+                "bash",
+                "mpiexec.hydra",
+                "-launcher",
+                "fork",
+                "-hosts",
+                "localhost",
+                "-n",
+                shape.ranks,
+                PROGRAMS / f"solver-{variant}",
+            ]
             return [
-                figures(self.run(name, work, *launch, mode, shape.size, shape.regions, rounds, shape.stride, passes, work, **settings))[0]
+                figures(
+                    self.run(
+                        name,
+                        work,
+                        *launch,
+                        mode,
+                        shape.size,
+                        shape.regions,
+                        rounds,
+                        shape.stride,
+                        passes,
+                        work,
+                        **settings,
+                    )
+                )[0]
                 for mode in modes
             ]

@@ -3,8 +3,8 @@
  *
  *   solver MODE BYTES REGIONS ROUNDS STRIDE PASSES DIR
  *
- * Each round changes every STRIDE-th word, computes for PASSES sweeps, and checkpoints. It prints seconds, of the slowest
- * rank:
+ * Each round changes every STRIDE-th word, computes for PASSES sweeps, and checkpoints. It prints seconds, of the
+ * slowest rank:
  *
  *   each      waits until each is durable     the medians of blocked, and of until durable
  *   solve     does so only before the next    the whole time
@@ -27,8 +27,12 @@ static size_t bytes;
 static uint64_t *state;
 static const char *folder;
 
-static inline char *region(int id) { return (char *)state + bytes / (size_t)regions * (size_t)id; }
-static inline size_t region_bytes(int id) { return (size_t)((id + 1 < regions ? region(id + 1) : (char *)state + bytes) - region(id)); }
+static inline char *region(int id) {
+    return (char *)state + bytes / (size_t)regions * (size_t)id;
+}
+static inline size_t region_bytes(int id) {
+    return (size_t)((id + 1 < regions ? region(id + 1) : (char *)state + bytes) - region(id));
+}
 
 static inline const char *file_of(int round) {
     static char path[4096];
@@ -41,7 +45,8 @@ static inline int transfer(const char *path, int writing) {
     int file = open(path, writing ? O_WRONLY | O_CREAT | O_TRUNC : O_RDONLY, 0600);
     for (int id = 0; id < regions; id++)
         for (ssize_t done = 0, part, all = (ssize_t)region_bytes(id); done < all; done += part)
-            MUST((part = writing ? write(file, region(id) + done, (size_t)(all - done)) : read(file, region(id) + done, (size_t)(all - done))) > 0);
+            MUST((part = writing ? write(file, region(id) + done, (size_t)(all - done))
+                                 : read(file, region(id) + done, (size_t)(all - done))) > 0);
     return file;
 }
 
@@ -57,10 +62,17 @@ static void begin(int round) {
     }
     MUST(belay_restore(b, NULL) == (round ? BELAY_OK : BELAY_FRESH));
 }
-static void save(int round) { MUST(belay_checkpoint(b, round) == BELAY_OK); }
-static void await(void) { MUST(belay_wait(b, BELAY_DURABLE) == BELAY_OK); }
-static void resume(void) {}
-static void end(void) { belay_detach(b); }
+static void save(int round) {
+    MUST(belay_checkpoint(b, round) == BELAY_OK);
+}
+static void await(void) {
+    MUST(belay_wait(b, BELAY_DURABLE) == BELAY_OK);
+}
+static void resume(void) {
+}
+static void end(void) {
+    belay_detach(b);
+}
 #elif defined VELOC
 #include <veloc.h>
 static void begin(int round) {
@@ -70,38 +82,59 @@ static void begin(int round) {
     int version = VELOC_Restart_test("solver", 0);
     MUST(!round || VELOC_Restart("solver", version) == VELOC_SUCCESS);
 }
-static void save(int round) { MUST(VELOC_Checkpoint("solver", round) == VELOC_SUCCESS); }
+static void save(int round) {
+    MUST(VELOC_Checkpoint("solver", round) == VELOC_SUCCESS);
+}
 /* VeloC leaves its copy in the page cache. */
 static void await(void) {
     int disk = open(folder, O_RDONLY);
     MUST(VELOC_Checkpoint_wait() == VELOC_SUCCESS && !syncfs(disk) && !close(disk));
 }
-static void resume(void) {}
-static void end(void) { VELOC_Finalize(1); }
+static void resume(void) {
+}
+static void end(void) {
+    VELOC_Finalize(1);
+}
 #elif defined SCR
 #include <scr.h>
 static char routed[SCR_MAX_FILENAME];
-static void resume(void) { MUST(SCR_Init() == SCR_SUCCESS); }
+static void resume(void) {
+    MUST(SCR_Init() == SCR_SUCCESS);
+}
 static void begin(int round) {
     int have;
     resume();
     MUST(SCR_Have_restart(&have, NULL) == SCR_SUCCESS && have == !!round);
     if (have)
-        MUST(!SCR_Start_restart(NULL) && !SCR_Route_file(file_of(round), routed) && !close(transfer(routed, 0)) && !SCR_Complete_restart(1));
+        MUST(!SCR_Start_restart(NULL) && !SCR_Route_file(file_of(round), routed) && !close(transfer(routed, 0)) &&
+             !SCR_Complete_restart(1));
 }
 static void save(int round) {
-    MUST(!SCR_Start_output(NULL, SCR_FLAG_CHECKPOINT) && !SCR_Route_file(file_of(round), routed) && !close(transfer(routed, 1)) && !SCR_Complete_output(1));
+    MUST(!SCR_Start_output(NULL, SCR_FLAG_CHECKPOINT) && !SCR_Route_file(file_of(round), routed) &&
+         !close(transfer(routed, 1)) && !SCR_Complete_output(1));
 }
 /* No other call waits for a flush. */
-static void await(void) { MUST(SCR_Finalize() == SCR_SUCCESS); }
-static void end(void) { await(); }
+static void await(void) {
+    MUST(SCR_Finalize() == SCR_SUCCESS);
+}
+static void end(void) {
+    await();
+}
 #else
 static int written;
-static void begin(int round) { MUST(!round || !close(transfer(file_of(round), 0))); }
-static void save(int round) { written = transfer(file_of(round), 1); }
-static void await(void) { MUST(!fsync(written) && !close(written)); }
-static void resume(void) {}
-static void end(void) {}
+static void begin(int round) {
+    MUST(!round || !close(transfer(file_of(round), 0)));
+}
+static void save(int round) {
+    written = transfer(file_of(round), 1);
+}
+static void await(void) {
+    MUST(!fsync(written) && !close(written));
+}
+static void resume(void) {
+}
+static void end(void) {
+}
 #endif
 
 static uint64_t word(size_t index, int round) {
@@ -118,7 +151,9 @@ static double slowest(double own) {
     return own;
 }
 
-static int compare(const void *a, const void *b) { return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b); }
+static int compare(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
 
 static double median(double *times, int count) {
     qsort(times, (size_t)count, sizeof *times, compare);

@@ -3,7 +3,7 @@
 
 #include <scr.h>
 
-#define OK(call) IS(call, SCR_SUCCESS)
+#define OK(call)    IS(call, SCR_SUCCESS)
 #define FAILS(call) IS((call) != SCR_SUCCESS, 1)
 
 static char name[SCR_MAX_FILENAME], routed[SCR_MAX_FILENAME];

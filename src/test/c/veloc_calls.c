@@ -3,7 +3,7 @@
 
 #include <veloc.h>
 
-#define OK(call) IS(call, VELOC_SUCCESS)
+#define OK(call)    IS(call, VELOC_SUCCESS)
 #define FAILS(call) IS(call, VELOC_FAILURE)
 
 enum { CELLS = 400000 };
@@ -138,6 +138,7 @@ static void single(void) {
 }
 
 int main(int argc, char **argv) {
-    static const struct phase PHASES[] = {{"save", save}, {"recover", recover}, {"invalidate", invalidate}, {"fall-back", fall_back}, {"single", single}};
+    static const struct phase PHASES[] = {
+        {"save", save}, {"recover", recover}, {"invalidate", invalidate}, {"fall-back", fall_back}, {"single", single}};
     return run_phase(argc, argv, PHASES);
 }

@@ -1,5 +1,8 @@
 package dev.belay.system;
 
+import static dev.belay.system.lab.Lab.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.belay.cli.api.Job;
 import dev.belay.cli.api.Level;
 import dev.belay.cli.local.Child;
@@ -17,22 +20,27 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import static dev.belay.system.lab.Lab.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Programs for VeloC and SCR, which check each call's result themselves. Each phase is a launch. */
 class DropInIT extends SystemTest {
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @AfterEach
     void deleteTheJobsOfEachName() {
-        api.jobs().stream().map(Job::name).filter(name -> name.startsWith(job.name() + ".")).forEach(name -> new TestJob(lab.cluster(), name).close());
+        api.jobs().stream()
+                .map(Job::name)
+                .filter(name -> name.startsWith(job.name() + "."))
+                .forEach(name -> new TestJob(lab.cluster(), name).close());
     }
 
     @ParameterizedTest
     @EnumSource
     void veloc(Mpi mpi) throws IOException {
-        Files.writeString(folder.resolve("veloc.cfg"), "\uFEFF; as Notepad saves it\r\nscratch = " + folder + "/né ici \r\n\r\nmode=async # or sync\r\n\tMax_Versions\t: 2\r\naxl_type = pthread");
+        Files.writeString(
+                folder.resolve("veloc.cfg"),
+                "\uFEFF; as Notepad saves it\r\nscratch = " + folder
+                        + "/né ici \r\n\r\nmode=async # or sync\r\n\tMax_Versions\t: 2\r\naxl_type = pthread");
         Path program = mpi.program("veloc_calls");
 
         Child first = saveAndKill(mpi, program);
@@ -42,17 +50,21 @@ class DropInIT extends SystemTest {
         }
 
         assertThat(folder.resolve("né ici")).isEmptyDirectory();
-        assertThat(api.epochs(job.name() + ".heat").getFirst().cause()).contains("rank 1", "reported its part as invalid");
+        assertThat(api.epochs(job.name() + ".heat").getFirst().cause())
+                .contains("rank 1", "reported its part as invalid");
     }
 
     @ParameterizedTest
     @CsvSource({"MPICH, 0", "MPICH, 1", "OPENMPI, 0"})
     void scr(Mpi mpi, String bypass) throws IOException {
-        Files.writeString(folder.resolve(".scrconf"), "\uFEFFSCR_PREFIX_SIZE = 9\r\n# a comment\r\nSCR_SET_SIZE=4\r\nSCR_CACHE_BASE=$CACHE/a b\r\n");
+        Files.writeString(
+                folder.resolve(".scrconf"),
+                "\uFEFFSCR_PREFIX_SIZE = 9\r\n# a comment\r\nSCR_SET_SIZE=4\r\nSCR_CACHE_BASE=$CACHE/a b\r\n");
         job.with("SCR_CACHE_BYPASS", bypass).with("CACHE", folder.toString());
         Path program = mpi.program("scr_calls");
 
-        assertThat(saveAndKill(mpi, program).output()).contains("have no effect on Belay: SCR_JOB_NAME, SCR_SET_SIZE\n");
+        assertThat(saveAndKill(mpi, program).output())
+                .contains("have no effect on Belay: SCR_JOB_NAME, SCR_SET_SIZE\n");
         assertThat(job.status().keep()).isEqualTo(9);
         if (bypass.equals("1")) {
             Files.writeString(folder.resolve("four/rank 1.txt"), "99\n");
@@ -84,7 +96,9 @@ class DropInIT extends SystemTest {
         Child first = mpi.launch(job, folder, List.of(a, b), program, "save");
         first.awaitLine("hanging");
         first.kill();
-        eventually().until(() -> api.jobs().stream().noneMatch(other -> other.name().startsWith(job.name()) && other.live()));
+        eventually()
+                .until(() ->
+                        api.jobs().stream().noneMatch(other -> other.name().startsWith(job.name()) && other.live()));
         return first;
     }
 }

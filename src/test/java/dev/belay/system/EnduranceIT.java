@@ -1,23 +1,19 @@
 package dev.belay.system;
 
-import dev.belay.system.lab.Footprint;
-
 import static dev.belay.cli.api.Level.COMMITTED;
 import static dev.belay.cli.api.Level.DURABLE;
 import static dev.belay.system.lab.Lab.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belay.cli.api.Verification.Checked;
-import dev.belay.cli.local.Child;
+import dev.belay.system.lab.Footprint;
 import dev.belay.system.lab.Lab;
 import dev.belay.system.lab.Meters;
 import dev.belay.system.lab.Ranks;
 import dev.belay.system.lab.TestJob;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
@@ -150,7 +146,11 @@ class EnduranceIT {
 
     private static Usage footprint(TestJob job) {
         return new Usage(
-                Footprint.of(lab.cluster(), lab.coordinator(), lab.node("a").process(), lab.node("b").process()),
+                Footprint.of(
+                        lab.cluster(),
+                        lab.coordinator(),
+                        lab.node("a").process(),
+                        lab.node("b").process()),
                 Meters.of(lab.cluster(), lab.node("a"), lab.node("b")).sum("belay_pool_used_bytes"),
                 job.storedBytes(),
                 job.stored("packs", "").size() + job.stored("manifests", "").size());

@@ -1,7 +1,5 @@
 package dev.belay.system;
 
-import java.nio.file.Path;
-
 import static dev.belay.system.lab.Lab.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,6 +10,7 @@ import dev.belay.system.lab.Lab;
 import dev.belay.system.lab.Puppet;
 import dev.belay.system.lab.Ranks;
 import dev.belay.system.lab.TestJob;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -82,7 +81,15 @@ class MaintenanceIT {
     @Test
     void aDrainMovesRanksToSparesWhereThereAreSome() {
         List<Child> ranks = heat();
-        job.belayRun(Path.of("."), LAB.node("c"), "--spare", "--", LAB.cluster().distribution().program("heat"), 64, Long.MAX_VALUE, "unused");
+        job.belayRun(
+                Path.of("."),
+                LAB.node("c"),
+                "--spare",
+                "--",
+                LAB.cluster().distribution().program("heat"),
+                64,
+                Long.MAX_VALUE,
+                "unused");
         eventually().until(() -> job.status().spares() == 1);
 
         LAB.belay("drain", "b").awaitSuccess();

@@ -1,12 +1,13 @@
 package dev.belay.system;
 
+import static dev.belay.system.lab.Lab.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.belay.cli.api.Job;
 import dev.belay.cli.api.Level;
 import dev.belay.cli.api.Migration;
 import dev.belay.cli.local.Child;
 import dev.belay.cli.local.Server;
-import static dev.belay.system.lab.Lab.eventually;
-
 import dev.belay.system.lab.Lab;
 import dev.belay.system.lab.Meters;
 import dev.belay.system.lab.Puppet;
@@ -16,14 +17,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Ranks move to spares under a running job. */
 class MigrationIT extends SystemTest {
     @Test
     void ranksMoveInMidTrafficWithNoMessageLostAndNoRollBack() {
         var puppets = new ArrayList<Puppet>();
-        IntStream.range(0, 4).forEach(rank -> puppets.add(job.start(rank < 2 ? a : b, rank, 4, Lab.program("tokens"), 7)));
+        IntStream.range(0, 4)
+                .forEach(rank -> puppets.add(job.start(rank < 2 ? a : b, rank, 4, Lab.program("tokens"), 7)));
         Tokens tokens = new Tokens(new Ranks(puppets));
         job.awaitState("running");
         tokens.awaitTraffic();
@@ -34,8 +35,13 @@ class MigrationIT extends SystemTest {
             Migration done = job.migrate(from);
             assertThat(done.state()).as("%s", done).isEqualTo("done");
             for (Job.Seat seat : job.status().seats()) {
-                spares.stream().filter(spare -> spare.process().handle().pid() == seat.pid()).findFirst()
-                        .ifPresent(spare -> assertThat(puppets.set(seat.rank(), spare).process().awaitExit()).isEqualTo(75));
+                spares.stream()
+                        .filter(spare -> spare.process().handle().pid() == seat.pid())
+                        .findFirst()
+                        .ifPresent(spare -> assertThat(puppets.set(seat.rank(), spare)
+                                        .process()
+                                        .awaitExit())
+                                .isEqualTo(75));
             }
             tokens.awaitTraffic();
             job.checkpoint(Level.COMMITTED);
@@ -89,7 +95,11 @@ class MigrationIT extends SystemTest {
         assertThat(spare.reply().code()).isZero();
         new Ranks(List.of(spare)).protect("state", 1000);
         spare.process().tell("restore");
-        eventually().until(() -> api.epochs(job.name()).getFirst(), epoch -> epoch.trigger().equals("migration") && epoch.state().equals("capturing"));
+        eventually()
+                .until(
+                        () -> api.epochs(job.name()).getFirst(),
+                        epoch -> epoch.trigger().equals("migration")
+                                && epoch.state().equals("capturing"));
         ranks.succeed("fill 2").ask("checkpoint 2");
         assertThat(spare.reply().number()).isEqualTo(2);
         assertThat(api.await(begun, Lab.PATIENCE).done()).isTrue();
@@ -110,7 +120,9 @@ class MigrationIT extends SystemTest {
     }
 
     private int ranksOn(Server node) {
-        return (int) job.status().seats().stream().filter(seat -> seat.node().equals(node.name())).count();
+        return (int) job.status().seats().stream()
+                .filter(seat -> seat.node().equals(node.name()))
+                .count();
     }
 
     private double restoredFromStore() {

@@ -1,21 +1,19 @@
 package dev.belay.system;
 
-import dev.belay.system.lab.Mpi;
-import java.nio.file.Path;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
-
 import static dev.belay.cli.api.Level.COMMITTED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belay.cli.api.Epoch;
 import dev.belay.cli.local.Child;
 import dev.belay.system.lab.Lab;
+import dev.belay.system.lab.Mpi;
 import dev.belay.system.lab.SystemTest;
 import dev.belay.system.lab.TestJob;
-import java.util.Map;
+import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The C and Fortran examples under {@code mpiexec}, built by CMake. */
 class MpiIT extends SystemTest {
@@ -23,7 +21,7 @@ class MpiIT extends SystemTest {
     @CsvSource({"nbody, resumed at step", "wave, from step"})
     void checkpointedKilledAndResumed(String example, String resuming) {
         Child first = mpiexec(job, example, Long.MAX_VALUE);
-        
+
         job.awaitState("running");
         job.checkpoint(COMMITTED);
         Epoch epoch = job.checkpoint(COMMITTED);
@@ -42,7 +40,8 @@ class MpiIT extends SystemTest {
         job.awaitState("finished");
 
         try (TestJob undisturbed = lab.job("undisturbed")) {
-            assertThat(mpiexec(undisturbed, example, steps).awaitLine("kinetic energy ")).isEqualTo(energy);
+            assertThat(mpiexec(undisturbed, example, steps).awaitLine("kinetic energy "))
+                    .isEqualTo(energy);
         }
         assertThat(Double.parseDouble(energy)).isPositive().isFinite();
     }
@@ -52,7 +51,11 @@ class MpiIT extends SystemTest {
         job.launchProgram(List.of(a), Lab.program("arrays")).getFirst().awaitSuccess();
         Child again = job.launchProgram(List.of(b), Lab.program("arrays")).getFirst();
         again.awaitSuccess();
-        assertThat(again.output().lines().filter(line -> !line.startsWith("belay:")).map(line -> line.replaceFirst(": region.* is not contiguous.*", "").strip()))
+        assertThat(again.output()
+                        .lines()
+                        .filter(line -> !line.startsWith("belay:"))
+                        .map(line -> line.replaceFirst(": region.* is not contiguous.*", "")
+                                .strip()))
                 .containsExactly("strided", "row", "backwards", "restored 9 46400 0 6000 2 42 4 second");
     }
 

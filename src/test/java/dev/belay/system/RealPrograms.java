@@ -1,5 +1,9 @@
 package dev.belay.system;
 
+import static dev.belay.system.lab.Lab.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
 import dev.belay.cli.local.Child;
 import dev.belay.cli.local.Server;
 import dev.belay.system.lab.Lab;
@@ -13,15 +17,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static dev.belay.system.lab.Lab.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static org.assertj.core.api.Assertions.withinPercentage;
-import java.util.function.BiFunction;
 
 /** Programs that need large installs, killed at random moments. {@code make programs} runs this. */
 class RealPrograms extends SystemTest {
@@ -29,7 +29,8 @@ class RealPrograms extends SystemTest {
 
     private final Random random = new Random(Long.getLong("seed", 1));
 
-    @TempDir Path folder;
+    @TempDir
+    Path folder;
 
     @Test
     void gromacsEndsAsAnUndisturbedRunDoes() throws IOException {
@@ -52,10 +53,26 @@ class RealPrograms extends SystemTest {
                 gen-vel = yes
                 gen-seed = 1
                 """);
-        job.startIn(folder, a, "sh", "-c", "gmx solvate -cs spc216 -box 2.3 -o conf.gro -p topol.top && gmx grompp").awaitSuccess();
-        List<Object> mdrun = List.of("gmx", "mdrun", "-s", folder.resolve("topol.tpr"), "-deffnm", "md", "-cpi", "md.cpt", "-cpt", 0.01, "-nt", 1, "-reprod");
+        job.startIn(folder, a, "sh", "-c", "gmx solvate -cs spc216 -box 2.3 -o conf.gro -p topol.top && gmx grompp")
+                .awaitSuccess();
+        List<Object> mdrun = List.of(
+                "gmx",
+                "mdrun",
+                "-s",
+                folder.resolve("topol.tpr"),
+                "-deffnm",
+                "md",
+                "-cpi",
+                "md.cpt",
+                "-cpt",
+                0.01,
+                "-nt",
+                1,
+                "-reprod");
         job.startIn(folder, a, mdrun.toArray()).awaitSuccess();
-        Object[] line = Stream.concat(Stream.of("--set", "md.cpt", "--with", "md.{log,edr,trr,xtc}", "--"), mdrun.stream()).toArray();
+        Object[] line = Stream.concat(
+                        Stream.of("--set", "md.cpt", "--with", "md.{log,edr,trr,xtc}", "--"), mdrun.stream())
+                .toArray();
 
         Child evicted = job.belayRun(empty(), b, line);
         awaitNewEpoch();
@@ -93,12 +110,28 @@ class RealPrograms extends SystemTest {
         Path resume = Files.writeString(folder.resolve("in.resume"), "read_restart ${set}.%.rst\n" + run);
         String lmp = Mpi.OPENMPI.launcher + " -n 2 lmp -in ";
         List<Object> fresh = List.of("sh", "-c", "exec " + lmp + start);
-        job.startIn(folder, a, Stream.concat(Mpi.isolated().stream(), fresh.stream()).toArray()).awaitSuccess();
-        List<Object> line = List.of(lab.cluster().distribution().launcher(), "run", "--job", job.name(),
-                "--set", "a.base.rst,a.0.rst,a.1.rst", "--set", "b.base.rst,b.0.rst,b.1.rst",
-                "--resume", lmp + resume + " -var set $(basename {} .base.rst)", "--");
+        job.startIn(
+                        folder,
+                        a,
+                        Stream.concat(Mpi.isolated().stream(), fresh.stream()).toArray())
+                .awaitSuccess();
+        List<Object> line = List.of(
+                lab.cluster().distribution().launcher(),
+                "run",
+                "--job",
+                job.name(),
+                "--set",
+                "a.base.rst,a.0.rst,a.1.rst",
+                "--set",
+                "b.base.rst,b.0.rst,b.1.rst",
+                "--resume",
+                lmp + resume + " -var set $(basename {} .base.rst)",
+                "--");
 
-        Path last = killAndResume((in, node) -> job.startIn(in, node, Stream.of(Mpi.isolated(), line, fresh).flatMap(List::stream).toArray()));
+        Path last = killAndResume((in, node) -> job.startIn(
+                in,
+                node,
+                Stream.of(Mpi.isolated(), line, fresh).flatMap(List::stream).toArray()));
 
         assertThat(last.resolve("log.lammps")).content().contains("Reading restart file");
         assertThat(last.resolve("final.txt")).hasSameBinaryContentAs(folder.resolve("final.txt"));
@@ -121,17 +154,35 @@ class RealPrograms extends SystemTest {
 
         // One process adds up the same batch in another order.
         Map<Integer, Double> alone = losses(train(job, a, 1, 920));
-        assertThat(alone).hasSize(20).allSatisfy((step, loss) -> assertThat(loss).isCloseTo(undisturbed.get(step), withinPercentage(0.01)));
+        assertThat(alone)
+                .hasSize(20)
+                .allSatisfy((step, loss) -> assertThat(loss).isCloseTo(undisturbed.get(step), withinPercentage(0.01)));
     }
 
     private Child train(TestJob owner, Server node, int processes, int steps) {
-        return owner.with("GLOO_SOCKET_IFNAME", "lo").startIn(folder, node, Stream.concat(Mpi.isolated().stream(),
-                Stream.of(Lab.tool("torch/bin/torchrun"), "--master-addr", "127.0.0.1", "--nproc-per-node", processes, Lab.PROJECT.resolve("examples/train.py"), steps)).toArray());
+        return owner.with("GLOO_SOCKET_IFNAME", "lo")
+                .startIn(
+                        folder,
+                        node,
+                        Stream.concat(
+                                        Mpi.isolated().stream(),
+                                        Stream.of(
+                                                Lab.tool("torch/bin/torchrun"),
+                                                "--master-addr",
+                                                "127.0.0.1",
+                                                "--nproc-per-node",
+                                                processes,
+                                                Lab.PROJECT.resolve("examples/train.py"),
+                                                steps))
+                                .toArray());
     }
 
     private static Map<Integer, Double> losses(Child training) {
         training.awaitSuccess();
-        return training.output().lines().filter(line -> line.startsWith("step ")).map(line -> line.split(" ", -1))
+        return training.output()
+                .lines()
+                .filter(line -> line.startsWith("step "))
+                .map(line -> line.split(" ", -1))
                 .collect(Collectors.toMap(words -> Integer.valueOf(words[1]), words -> Double.valueOf(words[3])));
     }
 
@@ -152,7 +203,11 @@ class RealPrograms extends SystemTest {
 
     private void awaitNewEpoch() {
         job.awaitState("running");
-        eventually().until(job::status, now -> now.lastCommitted() != null && now.lastCommitted().incarnation() == now.incarnation());
+        eventually()
+                .until(
+                        job::status,
+                        now -> now.lastCommitted() != null
+                                && now.lastCommitted().incarnation() == now.incarnation());
     }
 
     private Path empty() throws IOException {

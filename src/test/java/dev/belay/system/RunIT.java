@@ -1,29 +1,34 @@
 package dev.belay.system;
 
+import static dev.belay.system.lab.Lab.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.belay.cli.api.Epoch;
 import dev.belay.cli.api.Level;
 import dev.belay.cli.local.Child;
-import static dev.belay.system.lab.Lab.eventually;
-
 import dev.belay.system.lab.SystemTest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** {@code belay run}, with shell scripts for programs that write their own restart files. */
 class RunIT extends SystemTest {
     /** Runs each line that it is given, and says so. */
     private static final String OBEY = "echo ready; while read -r line; do eval \"$line\"; echo done; done";
 
-    @TempDir Path first;
-    @TempDir Path second;
+    @TempDir
+    Path first;
+
+    @TempDir
+    Path second;
 
     @Test
     void onlyWholeRoundsAreSavedAndAnotherNodeResumesInAnEmptyFolder() {
-        Object[] line = {"--set", "r/é 1,r/b", "--with", "*.log", "--resume", "cat {} r/b out.log", "--", "sh", "-c", OBEY};
+        Object[] line = {
+            "--set", "r/é 1,r/b", "--with", "*.log", "--resume", "cat {} r/b out.log", "--", "sh", "-c", OBEY
+        };
         Child run = job.belayRun(first, a, line);
         obey(run, "echo output >out.log; echo a1 >'r/é 1'; echo b1 >tmp; mv tmp r/b");
         eventually().until(() -> job.durable().size() == 1);
@@ -38,7 +43,9 @@ class RunIT extends SystemTest {
 
     @Test
     void aLocalFileThatDiffersIsMovedAsideAndTheExitCodeIsPassedOn() throws IOException {
-        assertThat(job.belayRun(first, a, "--set", "a,b", "--", "sh", "-c", "echo 1 >a; echo 1 >b; exit 42").awaitExit()).isEqualTo(42);
+        assertThat(job.belayRun(first, a, "--set", "a,b", "--", "sh", "-c", "echo 1 >a; echo 1 >b; exit 42")
+                        .awaitExit())
+                .isEqualTo(42);
         Files.writeString(first.resolve("a"), "mine");
 
         job.belayRun(first, a, "--set", "a,b", "--", "true").awaitSuccess();
@@ -50,7 +57,15 @@ class RunIT extends SystemTest {
 
     @Test
     void sigtermIsPassedOnAndTheSetThatItBringsIsSaved() {
-        Child run = job.belayRun(first, a, "--set", "state", "--", "sh", "-c", "trap 'echo last >state; exit 1' TERM; trap 'echo got USR2' USR2; echo ready; while :; do sleep 0.05; done");
+        Child run = job.belayRun(
+                first,
+                a,
+                "--set",
+                "state",
+                "--",
+                "sh",
+                "-c",
+                "trap 'echo last >state; exit 1' TERM; trap 'echo got USR2' USR2; echo ready; while :; do sleep 0.05; done");
         run.awaitLine("ready");
         job.awaitState("running");
         lab.signal(run, "USR2");
@@ -62,7 +77,8 @@ class RunIT extends SystemTest {
 
     @Test
     void aRequestSendsTheSignalAndTheProgramRollsBackMigratesAndStops() {
-        String program = "n=$(cat state 2>/dev/null || echo 0); trap 'n=$((n+1)); echo $n >state' USR1; echo from $n; while :; do sleep 0.05; done";
+        String program =
+                "n=$(cat state 2>/dev/null || echo 0); trap 'n=$((n+1)); echo $n >state' USR1; echo from $n; while :; do sleep 0.05; done";
         Child run = job.belayRun(first, a, "--set", "state", "--signal", "USR1", "--", "sh", "-c", program);
         run.awaitLine("from 0");
         Epoch older = job.checkpoint(Level.DURABLE);
@@ -71,7 +87,8 @@ class RunIT extends SystemTest {
         api.restart(job.name(), older.epoch());
         run.awaitLine("from 1");
 
-        Child spare = job.belayRun(second, b, "--spare", "--set", "state", "--signal", "USR1", "--", "sh", "-c", program);
+        Child spare =
+                job.belayRun(second, b, "--spare", "--set", "state", "--signal", "USR1", "--", "sh", "-c", program);
         eventually().until(() -> job.status().spares() == 1);
         assertThat(job.migrate(a).cause()).isNull();
         assertThat(run.awaitExit()).isEqualTo(75);
@@ -84,9 +101,11 @@ class RunIT extends SystemTest {
     @Test
     void withoutCriuTheProgramRunsOnAndTheEpochSaysWhy() throws IOException {
         Files.createSymbolicLink(first.resolve("criu"), Path.of("/bin/false"));
-        Child run = job.with("PATH", first + ":" + System.getenv("PATH")).belayRun(first, a, "--criu", "--", "sh", "-c", OBEY);
+        Child run = job.with("PATH", first + ":" + System.getenv("PATH"))
+                .belayRun(first, a, "--criu", "--", "sh", "-c", OBEY);
         run.awaitLine("ready");
-        assertThat(job.settle(api.checkpoint(job.name()), Level.COMMITTED).cause()).contains("CRIU does not run");
+        assertThat(job.settle(api.checkpoint(job.name()), Level.COMMITTED).cause())
+                .contains("CRIU does not run");
         obey(run, "true");
     }
 

@@ -1,5 +1,8 @@
 package dev.belay.system;
 
+import static dev.belay.system.lab.Lab.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.belay.cli.api.Epoch;
 import dev.belay.cli.api.Verification;
 import dev.belay.system.lab.Footprint;
@@ -18,8 +21,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import static dev.belay.system.lab.Lab.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Three jobs on three hosts, under one fault after another. {@code make soak} runs this. */
 class Soak {
@@ -36,7 +37,9 @@ class Soak {
         STORE_FROZEN
     }
 
-    @AutoClose private final Hosts hosts = new Hosts();
+    @AutoClose
+    private final Hosts hosts = new Hosts();
+
     private final Random random = new Random(Long.getLong("belay.seed", 1));
     private final Map<TestJob, Ranks> solvers = new LinkedHashMap<>();
     private final List<Puppet> players = new ArrayList<>();
@@ -84,7 +87,8 @@ class Soak {
         String victim = random.nextBoolean() ? "b" : "c";
         return switch (fault) {
             case RANK_KILLED -> {
-                solvers.values().forEach(ranks -> ranks.get(random.nextInt(2)).process().kill());
+                solvers.values()
+                        .forEach(ranks -> ranks.get(random.nextInt(2)).process().kill());
                 players.get(random.nextInt(Tokens.RANKS)).process().kill();
                 yield () -> {};
             }
@@ -98,7 +102,9 @@ class Soak {
 
     /** Only a job that has lost a rank is launched again. The others must go on by themselves. */
     private void recover() {
-        eventually().until(() -> hosts.cluster().api().nodes().stream().allMatch(node -> node.state().equals("up")));
+        eventually()
+                .until(() -> hosts.cluster().api().nodes().stream()
+                        .allMatch(node -> node.state().equals("up")));
         solvers.replaceAll((job, ranks) -> {
             if (ranks.all().stream().allMatch(rank -> rank.process().alive())) {
                 return ranks;
@@ -124,23 +130,38 @@ class Soak {
     }
 
     private void requireProgress() {
-        for (TestJob job : Stream.concat(solvers.keySet().stream(), Stream.of(game)).toList()) {
+        for (TestJob job :
+                Stream.concat(solvers.keySet().stream(), Stream.of(game)).toList()) {
             job.awaitState("running");
-            long newest = hosts.cluster().api().epochs(job.name()).stream().mapToLong(Epoch::epoch).max().orElse(0);
-            eventually().pollInterval(Duration.ofMillis(250)).until(job::status, now -> now.lastDurable() != null && now.lastDurable().epoch() > newest);
+            long newest = hosts.cluster().api().epochs(job.name()).stream()
+                    .mapToLong(Epoch::epoch)
+                    .max()
+                    .orElse(0);
+            eventually()
+                    .pollInterval(Duration.ofMillis(250))
+                    .until(
+                            job::status,
+                            now -> now.lastDurable() != null
+                                    && now.lastDurable().epoch() > newest);
         }
         new Tokens(new Ranks(players)).audit();
     }
 
     private Ranks launch(TestJob job) {
-        return job.launch(hosts.node("a"), hosts.node(random.nextBoolean() ? "b" : "c")).protect("fixed", 8 * MIB).protect("state", 50_000);
+        return job.launch(hosts.node("a"), hosts.node(random.nextBoolean() ? "b" : "c"))
+                .protect("fixed", 8 * MIB)
+                .protect("state", 50_000);
     }
 
     private Puppet player(int rank) {
-        return game.start(hosts.node(List.of("a", "b", "c").get(rank % 3)), rank, Tokens.RANKS, "nice", Lab.program("tokens"), 1);
+        return game.start(
+                hosts.node(List.of("a", "b", "c").get(rank % 3)), rank, Tokens.RANKS, "nice", Lab.program("tokens"), 1);
     }
 
     private Footprint footprint() {
-        return Footprint.of(hosts.cluster(), hosts.cluster().coordinator().process(), hosts.node("a").process());
+        return Footprint.of(
+                hosts.cluster(),
+                hosts.cluster().coordinator().process(),
+                hosts.node("a").process());
     }
 }

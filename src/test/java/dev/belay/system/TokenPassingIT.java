@@ -1,7 +1,6 @@
 package dev.belay.system;
 
 import static dev.belay.cli.api.Level.COMMITTED;
-import static dev.belay.system.lab.Lab.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belay.cli.api.Epoch;
@@ -10,11 +9,9 @@ import dev.belay.system.lab.Puppet;
 import dev.belay.system.lab.Ranks;
 import dev.belay.system.lab.SystemTest;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
-import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 

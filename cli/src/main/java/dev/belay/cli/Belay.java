@@ -1,5 +1,6 @@
 package dev.belay.cli;
 
+import dev.belay.cli.api.Api;
 import dev.belay.cli.api.ApiException;
 import dev.belay.cli.bench.BenchCommand;
 import dev.belay.cli.demo.DemoCommand;
@@ -14,6 +15,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IVersionProvider;
@@ -29,8 +31,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
         mixinStandardHelpOptions = true,
         versionProvider = Belay.Version.class,
         scope = ScopeType.INHERIT,
-        sortOptions = false,
-        subcommands = {
+        sortOptions = false)
+public final class Belay {
+    private static final List<Class<?>> SUBCOMMANDS = List.of(
             Belay.Server.class,
             StatusCommand.class,
             LsCommand.class,
@@ -52,24 +55,43 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DemoCommand.class,
             BenchCommand.class,
             CompletionCommand.class,
-            Rehearsal.class
-        })
-public final class Belay {
+            Rehearsal.class);
+
     private Belay() {}
 
     public static void main(String[] arguments) throws IOException {
-        System.exit(commandLine().execute(Names.arguments(arguments)));
+        // Reading all the subcommands' options, and making an HTTP client, each take longer than most requests do.
+        List<Class<?>> named = SUBCOMMANDS.stream()
+                .filter(type -> arguments.length > 0
+                        && type.getAnnotation(Command.class).name().equals(arguments[0]))
+                .toList();
+        boolean usesRest = named.stream().anyMatch(ApiCommand.class::isAssignableFrom);
+        if (usesRest) {
+            Thread.ofPlatform().daemon().start(Api::prepare);
+        }
+        int code = commandLine(named.isEmpty() ? SUBCOMMANDS : named).execute(Names.arguments(arguments));
+        if (usesRest) {
+            Api.shutDown();
+        }
+        System.exit(code);
     }
 
     static CommandLine commandLine() {
-        var command = new CommandLine(new Belay())
-                .setCaseInsensitiveEnumValuesAllowed(true)
+        return commandLine(SUBCOMMANDS);
+    }
+
+    private static CommandLine commandLine(List<Class<?>> subcommands) {
+        var command = new CommandLine(new Belay());
+        subcommands.forEach(command::addSubcommand);
+        command.setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .registerConverter(Duration.class, Units::parseTime)
                 .registerConverter(Path.class, Names::absolute)
                 .setParameterExceptionHandler((mistake, _) -> explain(mistake))
                 .setExecutionExceptionHandler(Belay::report);
-        command.getSubcommands().values().stream().filter(sub -> sub.getCommand() instanceof RunCommand).forEach(run -> run.setStopAtPositional(true));
+        command.getSubcommands().values().stream()
+                .filter(sub -> sub.getCommand() instanceof RunCommand)
+                .forEach(run -> run.setStopAtPositional(true));
         var exits = new LinkedHashMap<String, String>();
         for (Exit exit : Exit.values()) {
             exits.put(Integer.toString(exit.code), exit.meaning);

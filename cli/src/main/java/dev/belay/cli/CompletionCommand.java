@@ -1,8 +1,7 @@
 package dev.belay.cli;
 
-import picocli.CommandLine.Command;
-
 import picocli.AutoComplete;
+import picocli.CommandLine.Command;
 
 /** The distribution ships what this prints. */
 @Command(name = "completion", hidden = true)

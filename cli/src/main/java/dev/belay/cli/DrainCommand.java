@@ -7,7 +7,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "drain", description = "Empty a node: move its ranks to spares or else save and stop their jobs, flush its images and move its replicas.")
+@Command(
+        name = "drain",
+        description =
+                "Empty a node: move its ranks to spares or else save and stop their jobs, flush its images and move its replicas.")
 final class DrainCommand extends ApiCommand {
     @Parameters(paramLabel = "NODE", description = "The node's name.")
     private String name = "";

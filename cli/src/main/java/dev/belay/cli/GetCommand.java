@@ -8,7 +8,6 @@ import dev.belay.client.Kind;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
@@ -60,6 +59,4 @@ final class GetCommand extends Extraction {
         Content.of(saved, ranks[0], entry)
                 .copyTo(new FileOutputStream(FileDescriptor.out).getChannel(), entry.bytes(), Content.newBuffer());
     }
-
-    
 }

@@ -37,7 +37,8 @@ final class MigrateCommand extends ApiCommand {
         } else if (json) {
             printJson(api.document("jobs", job, "migrations", migration.migration()));
         } else if (migration.done()) {
-            long waited = migration.millis().getOrDefault("capturing", 0L) + migration.millis().getOrDefault("restoring", 0L);
+            long waited = migration.millis().getOrDefault("capturing", 0L)
+                    + migration.millis().getOrDefault("restoring", 0L);
             migration.to().forEach((rank, node) -> System.out.println("Rank " + rank + " is on node " + node + "."));
             System.out.println("The move from node " + from + " held them for " + Units.millis(waited) + ".");
         } else {

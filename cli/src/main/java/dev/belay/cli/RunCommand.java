@@ -30,7 +30,12 @@ import picocli.CommandLine.Parameters;
 final class RunCommand implements Callable<Integer> {
     private static final int MOST_SPARES = 1024;
 
-    @Option(names = "--job", required = true, paramLabel = "JOB", converter = JobName.class, description = "The job's name.")
+    @Option(
+            names = "--job",
+            required = true,
+            paramLabel = "JOB",
+            converter = JobName.class,
+            description = "The job's name.")
     private String job = "";
 
     @Option(names = "--set", paramLabel = "FILE,…", description = "Files that make one restart. May be repeated.")
@@ -39,10 +44,16 @@ final class RunCommand implements Callable<Integer> {
     @Option(names = "--with", paramLabel = "GLOB", description = "Append-only outputs to save too. May be repeated.")
     private List<String> outputs = new ArrayList<>();
 
-    @Option(names = "--resume", paramLabel = "COMMAND", description = "A shell command to run instead after a restore; {} is the set's first file.")
+    @Option(
+            names = "--resume",
+            paramLabel = "COMMAND",
+            description = "A shell command to run instead after a restore; {} is the set's first file.")
     private @Nullable String resume;
 
-    @Option(names = "--signal", paramLabel = "NAME", description = "The signal that makes the program write a set, sent when a checkpoint is asked for.")
+    @Option(
+            names = "--signal",
+            paramLabel = "NAME",
+            description = "The signal that makes the program write a set, sent when a checkpoint is asked for.")
     private @Nullable String signal;
 
     @Option(names = "--criu", description = "Save the processes themselves, when a checkpoint is asked for.")
@@ -51,7 +62,10 @@ final class RunCommand implements Callable<Integer> {
     @Option(names = "--spare", description = "Wait to take over from a rank that migrates.")
     private boolean spare;
 
-    @Option(names = "--count", paramLabel = "N", description = "How many spares, of a program that calls Belay (default: 1).")
+    @Option(
+            names = "--count",
+            paramLabel = "N",
+            description = "How many spares, of a program that calls Belay (default: 1).")
     private int count = 1;
 
     @Option(names = "--fresh", description = "Start from scratch, though the job has checkpoints.")
@@ -83,8 +97,17 @@ final class RunCommand implements Callable<Integer> {
     private Keeper keeper() {
         try {
             var workspace = new Workspace(outputs);
-            List<List<String>> members = sets.stream().map(set -> Stream.of(set.split(",", -1)).map(String::strip).map(workspace::name).distinct().toList()).toList();
-            return criu ? new CriuKeeper(workspace, command) : new FileKeeper(workspace, members, command, resume, signal == null ? null : Signals.parse(signal));
+            List<List<String>> members = sets.stream()
+                    .map(set -> Stream.of(set.split(",", -1))
+                            .map(String::strip)
+                            .map(workspace::name)
+                            .distinct()
+                            .toList())
+                    .toList();
+            return criu
+                    ? new CriuKeeper(workspace, command)
+                    : new FileKeeper(
+                            workspace, members, command, resume, signal == null ? null : Signals.parse(signal));
         } catch (IllegalArgumentException e) {
             throw new Failure(Exit.USAGE, String.valueOf(e.getMessage()));
         }
@@ -100,7 +123,10 @@ final class RunCommand implements Callable<Integer> {
             programs.add(Spawned.of(command, variables));
         }
         Signals.handle(true, number -> programs.forEach(program -> program.signal(number)));
-        return programs.stream().mapToInt(program -> program.exit().join()).max().orElseThrow();
+        return programs.stream()
+                .mapToInt(program -> program.exit().join())
+                .max()
+                .orElseThrow();
     }
 
     private static void refuse(boolean wrong, String sentence) {

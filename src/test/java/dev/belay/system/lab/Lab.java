@@ -58,7 +58,7 @@ public final class Lab implements AutoCloseable {
     /** It lives as long as this JVM. Its pools are for the largest test, and cost nothing until they are used. */
     static synchronized Lab shared() {
         if (shared == null) {
-            shared = new Lab("shared-" + System.getProperty("belay.fork"),  "--memory", "16GB").startNodes("a", "b");
+            shared = new Lab("shared-" + System.getProperty("belay.fork"), "--memory", "16GB").startNodes("a", "b");
         }
         return shared;
     }

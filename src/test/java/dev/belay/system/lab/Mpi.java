@@ -10,7 +10,8 @@ import java.util.Locale;
 /** An MPI's launcher. It listens on every interface, so it gets a network of its own, with nothing but loopback. */
 public enum Mpi {
     MPICH("mpiexec.hydra -launcher fork -hosts 127.0.0.1 -localhost 127.0.0.1"),
-    OPENMPI("mpiexec.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader --mca plm isolated --mca mpi_yield_when_idle 1");
+    OPENMPI(
+            "mpiexec.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader --mca plm isolated --mca mpi_yield_when_idle 1");
 
     public final String launcher;
 
@@ -20,7 +21,14 @@ public enum Mpi {
 
     /** What to put before a command, to give it such a network. */
     public static List<Object> isolated() {
-        return List.of("unshare", "--net", "--map-root-user", "sh", "-c", "PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec \"$@\"", "sh");
+        return List.of(
+                "unshare",
+                "--net",
+                "--map-root-user",
+                "sh",
+                "-c",
+                "PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec \"$@\"",
+                "sh");
     }
 
     /** Starts rank {@code i} on node {@code i}. */

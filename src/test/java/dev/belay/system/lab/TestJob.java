@@ -1,7 +1,5 @@
 package dev.belay.system.lab;
 
-import dev.belay.cli.api.Migration;
-
 import static dev.belay.system.lab.Lab.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +7,7 @@ import dev.belay.cli.api.Api;
 import dev.belay.cli.api.Epoch;
 import dev.belay.cli.api.Job;
 import dev.belay.cli.api.Level;
+import dev.belay.cli.api.Migration;
 import dev.belay.cli.api.Verification;
 import dev.belay.cli.local.Child;
 import dev.belay.cli.local.LocalCluster;
@@ -92,7 +91,8 @@ public final class TestJob implements AutoCloseable {
     /** Starts processes that wait to take over from a rank, and waits until they do. */
     public List<Puppet> spares(Server node, int count, Object... command) {
         variables.put("BELAY_SPARE", "1");
-        List<Puppet> spares = Stream.generate(() -> start(node, 0, 1, command)).limit(count).toList();
+        List<Puppet> spares =
+                Stream.generate(() -> start(node, 0, 1, command)).limit(count).toList();
         variables.remove("BELAY_SPARE");
         eventually().until(() -> status().spares() == count);
         return spares;
@@ -105,13 +105,22 @@ public final class TestJob implements AutoCloseable {
     /** Starts a program in a folder, on a node. It gets no rank from its environment. */
     public Child startIn(Path folder, Server node, Object... command) {
         var environment = new HashMap<>(variables);
-        environment.putAll(Map.of("BELAY_HOME", node.home().toString(), "BELAY_TOKEN", cluster.token(), "BELAY_JOB", name));
-        return start("program", environment, Stream.concat(Stream.of("env", "-C", folder), Stream.of(command)).toArray());
+        environment.putAll(
+                Map.of("BELAY_HOME", node.home().toString(), "BELAY_TOKEN", cluster.token(), "BELAY_JOB", name));
+        return start(
+                "program",
+                environment,
+                Stream.concat(Stream.of("env", "-C", folder), Stream.of(command))
+                        .toArray());
     }
 
     /** Starts {@code belay run} for this job. */
     public Child belayRun(Path folder, Server node, Object... arguments) {
-        return startIn(folder, node, Stream.concat(Stream.of(cluster.distribution().launcher(), "run", "--job", name), Stream.of(arguments)).toArray());
+        return startIn(
+                folder,
+                node,
+                Stream.concat(Stream.of(cluster.distribution().launcher(), "run", "--job", name), Stream.of(arguments))
+                        .toArray());
     }
 
     /** A puppet that has opened a checkpoint from outside the job. */

@@ -35,7 +35,6 @@ final class StandIn implements AutoCloseable {
     static final int RANKS = 8;
     private static final Duration HEARTBEAT = Duration.ofSeconds(3);
     private static final ImageRef IMAGE = new ImageRef(List.of(new ChunkRef(1, 2, 3, 4096)), 1 << 30, 1);
-    
 
     private final String path;
     private final String job;
@@ -61,8 +60,8 @@ final class StandIn implements AutoCloseable {
         this.identity = new NodeReport.Identity(
                 name, "rack-" + index % 25, "http://" + name, "sockets", "0".repeat(80) + name, store);
         this.claims = IntStream.range(RANKS * index, RANKS * (index + 1))
-                .mapToObj(rank ->
-                        new RankReport.Claim(rank, RANKS * agents, "launch", false, false, false, 1, Tokens.hash(token)))
+                .mapToObj(rank -> new RankReport.Claim(
+                        rank, RANKS * agents, "launch", false, false, false, 1, Tokens.hash(token)))
                 .toList();
         this.reports = new Line(coordinator, token);
         this.polls = new Line(coordinator, token);
@@ -183,8 +182,8 @@ final class StandIn implements AutoCloseable {
                 .toList();
         List<JobReport.Capture> captures = claims.stream()
                 .filter(_ -> open)
-                .map(claim ->
-                        new JobReport.Capture(cut, claim.rank(), 1, JobReport.Calls.NONE, Tally.NONE, sealed ? IMAGE : null, null, null))
+                .map(claim -> new JobReport.Capture(
+                        cut, claim.rank(), 1, JobReport.Calls.NONE, Tally.NONE, sealed ? IMAGE : null, null, null))
                 .toList();
         List<JobReport.Writer> writers = claims.stream()
                 .filter(_ -> started)
@@ -200,6 +199,16 @@ final class StandIn implements AutoCloseable {
                 new NodeReport.Pool(0, 1L << 36),
                 null,
                 List.of(new JobReport(
-                        job, 0, ranks, captures, List.copyOf(held.values()), done, writers, List.of(), List.of(), null, 0)));
+                        job,
+                        0,
+                        ranks,
+                        captures,
+                        List.copyOf(held.values()),
+                        done,
+                        writers,
+                        List.of(),
+                        List.of(),
+                        null,
+                        0)));
     }
 }

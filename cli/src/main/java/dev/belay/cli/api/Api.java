@@ -11,14 +11,19 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLHandshakeException;
+import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.DeserializationFeature;
@@ -35,7 +40,8 @@ public final class Api {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
     private static final Duration ANSWER_TIMEOUT = Duration.ofMinutes(2);
     private static final Pattern NEXT_PAGE = Pattern.compile("<(/[^>]*)>; rel=\"next\"");
-    private static final HttpClient HTTP = client().build();
+    /** By what they trust. The one for plain HTTP has no certificates to read. */
+    private static final Map<Optional<SSLContext>, HttpClient> CLIENTS = new ConcurrentHashMap<>();
 
     private final HttpClient http;
 
@@ -50,9 +56,22 @@ public final class Api {
 
     /** Over HTTPS it trusts what {@code tls} does, or with null what the Java runtime does. */
     public Api(String url, String token, @Nullable SSLContext tls) {
-        this.http = tls == null ? HTTP : client().sslContext(tls).build();
+        this.http = client(
+                url.startsWith("https:")
+                        ? Optional.of(Objects.requireNonNullElseGet(tls, Api::usualTrust))
+                        : Optional.empty());
         this.url = url.replaceFirst("/+$", "");
         this.token = token;
+    }
+
+    /** Does ahead what the first request would. */
+    public static void prepare() {
+        client(Optional.empty());
+    }
+
+    /** A JVM that exits waits 0.3 s for the thread of a client that is still open. */
+    public static void shutDown() {
+        CLIENTS.values().forEach(HttpClient::shutdownNow);
     }
 
     public List<Node> nodes() {
@@ -186,7 +205,9 @@ public final class Api {
 
     /** Returns the migration once it is over, or as it stands after the timeout. */
     public Migration await(Migration migration, Duration timeout) {
-        return as(Migration.class, poll(path("jobs", migration.job(), "migrations", migration.migration()), true, timeout));
+        return as(
+                Migration.class,
+                poll(path("jobs", migration.job(), "migrations", migration.migration()), true, timeout));
     }
 
     /** The resource at these path segments, exactly as the coordinator gives it. A listing has all its pages. */
@@ -214,8 +235,33 @@ public final class Api {
         return send(request("GET", path + query, null).timeout(timeout.plus(ANSWER_TIMEOUT)));
     }
 
-    private static HttpClient.Builder client() {
-        return HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(CONNECT_TIMEOUT);
+    private static HttpClient client(Optional<SSLContext> tls) {
+        return CLIENTS.computeIfAbsent(
+                tls,
+                _ -> HttpClient.newBuilder()
+                        .version(HttpClient.Version.HTTP_1_1)
+                        .connectTimeout(CONNECT_TIMEOUT)
+                        .sslContext(tls.orElseGet(Api::noTrust))
+                        .build());
+    }
+
+    private static SSLContext usualTrust() {
+        try {
+            return SSLContext.getDefault();
+        } catch (GeneralSecurityException e) {
+            throw new ApiException(
+                    ApiException.UNREACHABLE, "The Java runtime's certificates cannot be read: " + e.getMessage(), e);
+        }
+    }
+
+    private static SSLContext noTrust() {
+        try {
+            SSLContext none = SSLContext.getInstance("TLS");
+            none.init(new KeyManager[0], new TrustManager[0], null);
+            return none;
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("every Java runtime has TLS", e);
+        }
     }
 
     private static String path(Object... segments) {

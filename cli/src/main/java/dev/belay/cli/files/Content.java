@@ -2,9 +2,8 @@ package dev.belay.cli.files;
 
 import dev.belay.client.Checkpoint;
 import dev.belay.client.Entry;
-import java.lang.foreign.MemorySegment;
-
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
 

@@ -1,5 +1,9 @@
 package dev.belay.cli.files;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -11,9 +15,6 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 /**
  * What Java does not do, or not exactly: it tidies a link's target such as {@code a//b/}, and turns most times before 1970
@@ -29,9 +30,10 @@ public final class Libc {
     private static final int MOST_ARGUMENTS = 6;
 
     /** On 64-bit Linux every integer and pointer goes in a register of its own, so one shape serves all functions. */
-    private static final MethodHandle CALL = Linker.nativeLinker().downcallHandle(
-            FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
-            Linker.Option.captureCallState("errno"));
+    private static final MethodHandle CALL = Linker.nativeLinker()
+            .downcallHandle(
+                    FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+                    Linker.Option.captureCallState("errno"));
 
     private static final Map<String, MemorySegment> FUNCTIONS = new ConcurrentHashMap<>();
 
@@ -42,7 +44,9 @@ public final class Libc {
         public final int number;
 
         public Errno(int number) {
-            super(MemorySegment.ofAddress(invoke("strerror", new int[1], number)).reinterpret(Integer.MAX_VALUE).getString(0));
+            super(MemorySegment.ofAddress(invoke("strerror", new int[1], number))
+                    .reinterpret(Integer.MAX_VALUE)
+                    .getString(0));
             this.number = number;
         }
     }
@@ -69,7 +73,8 @@ public final class Libc {
     static byte[] readLink(Path link) throws IOException {
         try (var arena = Arena.ofConfined()) {
             MemorySegment target = arena.allocate(MOST_TARGET_BYTES);
-            return target.asSlice(0, call("readlink", link, target, target.byteSize())).toArray(JAVA_BYTE);
+            return target.asSlice(0, call("readlink", link, target, target.byteSize()))
+                    .toArray(JAVA_BYTE);
         }
     }
 
@@ -85,19 +90,26 @@ public final class Libc {
     /** For a link, it is the link's own time. */
     static void setModified(Path file, Instant time) throws IOException {
         try (var arena = Arena.ofConfined()) {
-            call("utimensat", AT_FDCWD, file, arena.allocateFrom(JAVA_LONG, 0, UTIME_OMIT, time.getEpochSecond(), time.getNano()), AT_SYMLINK_NOFOLLOW);
+            call(
+                    "utimensat",
+                    AT_FDCWD,
+                    file,
+                    arena.allocateFrom(JAVA_LONG, 0, UTIME_OMIT, time.getEpochSecond(), time.getNano()),
+                    AT_SYMLINK_NOFOLLOW);
         }
     }
 
     private static long invoke(String function, int[] errno, Object... arguments) {
-        MemorySegment address = FUNCTIONS.computeIfAbsent(function, Linker.nativeLinker().defaultLookup()::findOrThrow);
+        MemorySegment address =
+                FUNCTIONS.computeIfAbsent(function, Linker.nativeLinker().defaultLookup()::findOrThrow);
         try (var arena = Arena.ofConfined()) {
             long[] words = new long[MOST_ARGUMENTS];
             for (int i = 0; i < arguments.length; i++) {
                 words[i] = word(arena, arguments[i]);
             }
             MemorySegment state = arena.allocate(Linker.Option.captureStateLayout());
-            long result = (long) CALL.invokeExact(address, state, words[0], words[1], words[2], words[3], words[4], words[5]);
+            long result =
+                    (long) CALL.invokeExact(address, state, words[0], words[1], words[2], words[3], words[4], words[5]);
             errno[0] = state.get(JAVA_INT, 0);
             return result;
         } catch (RuntimeException | Error e) {

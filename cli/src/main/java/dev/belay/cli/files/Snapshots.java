@@ -30,7 +30,9 @@ public final class Snapshots {
         if (before.kind() != Kind.FILE) {
             throw new IOException(Names.show(name) + " is not a plain file");
         }
-        try (var in = FileChannel.open(file); Output out = rank.create(name, Kind.FILE, before.mode(), before.modified().toInstant())) {
+        try (var in = FileChannel.open(file);
+                Output out = rank.create(
+                        name, Kind.FILE, before.mode(), before.modified().toInstant())) {
             long left = before.size();
             while (left > 0 && in.read(buffer.clear().limit((int) Math.min(left, buffer.capacity()))) >= 0) {
                 left -= out.write(buffer.flip());

@@ -75,6 +75,10 @@ public final class Sources {
 
     /** Writes each as an object of the rank's next checkpoint. */
     public Totals writeTo(Rank rank) {
+        rank.expect(sources.stream()
+                .mapToLong(
+                        source -> source instanceof Found found ? found.stat().size() : 0)
+                .sum());
         try (var crew = new Crew()) {
             for (Source source : sources) {
                 crew.add(() -> switch (source) {

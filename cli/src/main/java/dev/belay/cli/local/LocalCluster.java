@@ -1,15 +1,13 @@
 package dev.belay.cli.local;
 
-import dev.belay.cli.files.Scratch;
-
 import dev.belay.cli.api.Api;
+import dev.belay.cli.files.Scratch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,8 @@
 package dev.belay.cli.run;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.belay.cli.files.Names;
 import dev.belay.cli.files.Scratch;
 import dev.belay.cli.files.Snapshots;
@@ -17,8 +20,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Has CRIU take an image of the program's processes whenever a checkpoint is asked for. */
 public final class CriuKeeper implements Keeper {
@@ -40,7 +41,8 @@ public final class CriuKeeper implements Keeper {
     public CriuKeeper(Workspace workspace, List<String> command) {
         this.workspace = workspace;
         this.command = command;
-        this.obstacle = failure(List.of("criu", "--version")).map(why -> "CRIU does not run (" + why + "): install it")
+        this.obstacle = failure(List.of("criu", "--version"))
+                .map(why -> "CRIU does not run (" + why + "): install it")
                 .or(() -> failure(Tree.inNamespace(Stream.of("true"))).map(why -> "CRIU needs root (" + why + ")"))
                 .orElse(null);
     }
@@ -50,7 +52,8 @@ public final class CriuKeeper implements Keeper {
         if (obstacle != null) {
             throw new IOException("Cannot restore epoch " + saved.epoch() + ": " + obstacle + ".");
         } else if (saved.list(0).stream().noneMatch(entry -> entry.name().equals(Workspace.OWN + PIPES))) {
-            throw new IOException("Epoch " + saved.epoch() + " has no process image. Use another job name, or --fresh.");
+            throw new IOException(
+                    "Epoch " + saved.epoch() + " has no process image. Use another job name, or --fresh.");
         }
         try (Scratch scratch = workspace.restore(saved)) {
             Path images = scratch.path().resolve(Workspace.OWN);
@@ -146,23 +149,34 @@ public final class CriuKeeper implements Keeper {
     }
 
     private static List<String> criu(String action, Path images) {
-        return new ArrayList<>(List.of("criu", action, "--images-dir", Names.text(images), "--log-file", LOG, "--leave-stopped", "--file-locks"));
+        return new ArrayList<>(List.of(
+                "criu",
+                action,
+                "--images-dir",
+                Names.text(images),
+                "--log-file",
+                LOG,
+                "--leave-stopped",
+                "--file-locks"));
     }
 
     private static String errors(Path images) throws IOException {
         Path log = images.resolve(LOG);
-        String found = !Files.exists(log) ? "" : Files.readAllLines(log, ISO_8859_1).stream()
-                .filter(line -> line.contains("Error"))
-                .limit(ERRORS_SHOWN)
-                .map(String::strip)
-                .collect(Collectors.joining("; "));
+        String found = !Files.exists(log)
+                ? ""
+                : Files.readAllLines(log, ISO_8859_1).stream()
+                        .filter(line -> line.contains("Error"))
+                        .limit(ERRORS_SHOWN)
+                        .map(String::strip)
+                        .collect(Collectors.joining("; "));
         return found.isEmpty() ? "its log gives no cause; try `criu check`" : found;
     }
 
     /** Runs a command, and gives what it said if it failed. */
     private static Optional<String> failure(List<String> command) {
         try {
-            Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+            Process process =
+                    new ProcessBuilder(command).redirectErrorStream(true).start();
             String said = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
             return process.onExit().join().exitValue() == 0 ? Optional.empty() : Optional.of(said);
         } catch (IOException e) {

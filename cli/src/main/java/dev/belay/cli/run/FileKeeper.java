@@ -33,7 +33,12 @@ public final class FileKeeper implements Keeper {
      * @param resume a shell command to run after a restore, in which {@code {}} is the set's first file
      * @param prompt the signal that makes the program write a set
      */
-    public FileKeeper(Workspace workspace, List<List<String>> sets, List<String> command, @Nullable String resume, @Nullable Integer prompt) {
+    public FileKeeper(
+            Workspace workspace,
+            List<List<String>> sets,
+            List<String> command,
+            @Nullable String resume,
+            @Nullable Integer prompt) {
         this.workspace = workspace;
         this.sets = sets;
         this.command = command;
@@ -45,7 +50,8 @@ public final class FileKeeper implements Keeper {
     public void restore(Checkpoint saved) throws IOException {
         List<String> names = saved.list(0).stream().map(Entry::name).toList();
         if (names.isEmpty() || names.getFirst().startsWith(Workspace.OWN)) {
-            throw new IOException("Epoch " + saved.epoch() + " has no restart files. Use another job name, or --fresh.");
+            throw new IOException(
+                    "Epoch " + saved.epoch() + " has no restart files. Use another job name, or --fresh.");
         }
         workspace.restore(saved).close();
         if (resume != null) {
@@ -71,7 +77,8 @@ public final class FileKeeper implements Keeper {
             signal(rank, prompt);
         }
         prompted = due;
-        Rounds.Complete set = Objects.requireNonNull(watch).await(lastTried, TICK).orElse(null);
+        Rounds.Complete set =
+                Objects.requireNonNull(watch).await(lastTried, TICK).orElse(null);
         if (set == null) {
             return false;
         }
@@ -80,7 +87,8 @@ public final class FileKeeper implements Keeper {
         if (!writeSet(snapshots, set.members()) || !watch.isUntouched(set)) {
             rank.discard();
             if (++discards == DISCARDS_TO_TELL) {
-                System.err.println("belay: the restart files keep changing while they are copied. Write them less often, or to two sets in turn");
+                System.err.println(
+                        "belay: the restart files keep changing while they are copied. Write them less often, or to two sets in turn");
             }
             return false;
         }

@@ -1,5 +1,7 @@
 package dev.belay.cli.run;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
 import dev.belay.cli.files.Libc;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -10,7 +12,6 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 /** A pipe whose writing end is for a child. */
 record Pipe(InputStream in, int writer) {
@@ -34,12 +35,14 @@ record Pipe(InputStream in, int writer) {
     /** Gives up the writing end, and copies what comes until the child has given it up too. */
     CompletableFuture<Void> drainTo(OutputStream out) throws IOException {
         Libc.call("close", writer);
-        return CompletableFuture.runAsync(() -> {
-            try (in) {
-                in.transferTo(out);
-            } catch (IOException _) {
-                // Nobody reads on, and the child learns that as it would have without this pipe.
-            }
-        }, task -> Thread.ofPlatform().daemon().start(task));
+        return CompletableFuture.runAsync(
+                () -> {
+                    try (in) {
+                        in.transferTo(out);
+                    } catch (IOException _) {
+                        // Nobody reads on, and the child learns that as it would have without this pipe.
+                    }
+                },
+                task -> Thread.ofPlatform().daemon().start(task));
     }
 }

@@ -18,7 +18,9 @@ final class Resume {
                 script.append(command, at, at + 2);
                 at += 2;
             } else {
-                simple &= quote != 0 || ";&|(\n".indexOf(next) < 0 || (next == '&' && at > 0 && command.charAt(at - 1) == '>');
+                simple &= quote != 0
+                        || ";&|(\n".indexOf(next) < 0
+                        || (next == '&' && at > 0 && command.charAt(at - 1) == '>');
                 quote = next == quote ? 0 : quote == 0 && (next == '\'' || next == '"') ? next : quote;
                 script.append(next);
                 at++;

@@ -74,7 +74,10 @@ final class Rounds {
 
     /** The set that was completed last, of those that are complete still and came after this serial. */
     Optional<Complete> newest(long after) {
-        return sets.stream().filter(set -> set.serial > after).max(Comparator.comparingLong(set -> set.serial)).map(set -> new Complete(set.members, set.serial));
+        return sets.stream()
+                .filter(set -> set.serial > after)
+                .max(Comparator.comparingLong(set -> set.serial))
+                .map(set -> new Complete(set.members, set.serial));
     }
 
     boolean isUntouched(Complete complete) {

@@ -1,5 +1,8 @@
 package dev.belay.cli.run;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
 import dev.belay.cli.files.Libc;
 import dev.belay.cli.files.Names;
 import java.io.IOException;
@@ -17,8 +20,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 /** Follows the rounds of restart sets by inotify, on a thread of its own so that the kernel's queue stays short. */
 final class SetWatch {
@@ -53,13 +54,15 @@ final class SetWatch {
                 }
             }
         } catch (Libc.Errno e) {
-            throw new IOException("Cannot watch the restart files: " + e.getMessage() + ". See the sysctls under fs.inotify.", e);
+            throw new IOException(
+                    "Cannot watch the restart files: " + e.getMessage() + ". See the sysctls under fs.inotify.", e);
         }
         Thread.ofPlatform().daemon().start(this::follow);
     }
 
     /** Waits up to this long for a set that was completed after the serial. */
-    synchronized Optional<Rounds.Complete> await(long after, Duration patience) throws IOException, InterruptedException {
+    synchronized Optional<Rounds.Complete> await(long after, Duration patience)
+            throws IOException, InterruptedException {
         catchUp();
         long deadline = System.nanoTime() + patience.toNanos();
         for (long left; rounds.newest(after).isEmpty() && (left = deadline - System.nanoTime()) > 0; ) {
@@ -81,7 +84,11 @@ final class SetWatch {
 
     private void watch(String prefix) throws IOException {
         Path path = Files.createDirectories(Names.resolve(folder, prefix + "."));
-        int watch = Libc.call("inotify_add_watch", descriptor, path, IN_MODIFY | IN_CLOSE_WRITE | IN_MOVED_FROM | IN_MOVED_TO | IN_CREATE | IN_DELETE);
+        int watch = Libc.call(
+                "inotify_add_watch",
+                descriptor,
+                path,
+                IN_MODIFY | IN_CLOSE_WRITE | IN_MOVED_FROM | IN_MOVED_TO | IN_CREATE | IN_DELETE);
         prefixes.computeIfAbsent(watch, _ -> new HashSet<>()).add(prefix);
     }
 
@@ -104,8 +111,12 @@ final class SetWatch {
     private void catchUp() throws IOException {
         for (int length; (length = read()) > 0; ) {
             for (int at = 0; at < length; at += EVENT_BYTES + buffer.get(JAVA_INT, at + 12)) {
-                byte[] padded = buffer.asSlice(at + EVENT_BYTES, buffer.get(JAVA_INT, at + 12)).toArray(JAVA_BYTE);
-                on(buffer.get(JAVA_INT, at), buffer.get(JAVA_INT, at + 4), Names.text(padded).replace("\0", ""));
+                byte[] padded = buffer.asSlice(at + EVENT_BYTES, buffer.get(JAVA_INT, at + 12))
+                        .toArray(JAVA_BYTE);
+                on(
+                        buffer.get(JAVA_INT, at),
+                        buffer.get(JAVA_INT, at + 4),
+                        Names.text(padded).replace("\0", ""));
             }
         }
     }
@@ -130,7 +141,8 @@ final class SetWatch {
             }
             return;
         }
-        Rounds.Event event = (mask & (IN_CLOSE_WRITE | IN_MOVED_TO)) != 0 ? Rounds.Event.FINISHED : Rounds.Event.CHANGED;
+        Rounds.Event event =
+                (mask & (IN_CLOSE_WRITE | IN_MOVED_TO)) != 0 ? Rounds.Event.FINISHED : Rounds.Event.CHANGED;
         prefixes.getOrDefault(watch, Set.of()).forEach(prefix -> rounds.on(prefix + name, event));
     }
 }

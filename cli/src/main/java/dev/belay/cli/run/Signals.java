@@ -1,5 +1,7 @@
 package dev.belay.cli.run;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.belay.cli.files.Libc;
 import dev.belay.cli.files.Names;
 import java.io.IOException;
@@ -12,7 +14,6 @@ import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.IntConsumer;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 /** The signals that a launcher passes on. */
 public final class Signals {
@@ -24,7 +25,8 @@ public final class Signals {
     static final int CONT = 18;
 
     private static final int INT = 2;
-    private static final Map<String, Integer> NUMBERS = Map.of("HUP", 1, "INT", INT, "USR1", 10, "USR2", 12, "TERM", TERM);
+    private static final Map<String, Integer> NUMBERS =
+            Map.of("HUP", 1, "INT", INT, "USR1", 10, "USR2", 12, "TERM", TERM);
 
     private Signals() {}
 
@@ -47,7 +49,8 @@ public final class Signals {
         try {
             Class<?> signal = Class.forName("sun.misc.Signal");
             Class<?> listener = Class.forName("sun.misc.SignalHandler");
-            MethodHandle run = MethodHandles.publicLookup().findVirtual(Runnable.class, "run", MethodType.methodType(void.class));
+            MethodHandle run =
+                    MethodHandles.publicLookup().findVirtual(Runnable.class, "run", MethodType.methodType(void.class));
             for (Map.Entry<String, Integer> one : NUMBERS.entrySet()) {
                 int number = one.getValue();
                 Runnable action = () -> {
@@ -55,8 +58,12 @@ public final class Signals {
                         handler.accept(number);
                     }
                 };
-                signal.getMethod("handle", signal, listener).invoke(null, signal.getConstructor(String.class).newInstance(one.getKey()),
-                        MethodHandleProxies.asInterfaceInstance(listener, MethodHandles.dropArguments(run.bindTo(action), 0, signal)));
+                signal.getMethod("handle", signal, listener)
+                        .invoke(
+                                null,
+                                signal.getConstructor(String.class).newInstance(one.getKey()),
+                                MethodHandleProxies.asInterfaceInstance(
+                                        listener, MethodHandles.dropArguments(run.bindTo(action), 0, signal)));
             }
         } catch (ReflectiveOperationException e) {
             throw new LinkageError("the distribution's runtime has jdk.unsupported", e);

@@ -1,5 +1,8 @@
 package dev.belay.cli.run;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import dev.belay.cli.files.Libc;
 import dev.belay.cli.files.Names;
 import java.io.File;
@@ -16,8 +19,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 /** A child process that gets its arguments and environment byte for byte, and does not outlive this one. */
 public final class Spawned {
@@ -50,10 +51,18 @@ public final class Spawned {
                 }
             }
             Stream<String> line = Stream.concat(Stream.of("setpriv", "--pdeathsig", "KILL", "--"), command.stream());
-            int error = Libc.call("posix_spawnp", child, "setpriv", actions, attributes, array(arena, line), array(arena, environment(variables)));
+            int error = Libc.call(
+                    "posix_spawnp",
+                    child,
+                    "setpriv",
+                    actions,
+                    attributes,
+                    array(arena, line),
+                    array(arena, environment(variables)));
             Libc.call("posix_spawn_file_actions_destroy", actions);
             if (error != 0) {
-                throw new IOException("Cannot start setpriv, of util-linux: " + new Libc.Errno(error).getMessage() + ".");
+                throw new IOException(
+                        "Cannot start setpriv, of util-linux: " + new Libc.Errno(error).getMessage() + ".");
             }
             pid = child.get(JAVA_INT, 0);
         }
@@ -79,7 +88,10 @@ public final class Spawned {
     /** Asks it to end, and makes it if it does not. */
     void end() {
         signal(Signals.TERM);
-        if (exit.copy().completeOnTimeout(-1, TERM_PATIENCE.toSeconds(), TimeUnit.SECONDS).join() < 0) {
+        if (exit.copy()
+                        .completeOnTimeout(-1, TERM_PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                        .join()
+                < 0) {
             signal(Signals.KILL);
         }
         exit.join();
@@ -101,14 +113,17 @@ public final class Spawned {
     }
 
     private static Stream<String> environment(Map<String, String> changes) throws IOException {
-        Stream<String> inherited = Stream.of(Names.text(Files.readAllBytes(Path.of("/proc/self/environ"))).split("\0", -1))
+        Stream<String> inherited = Stream.of(Names.text(Files.readAllBytes(Path.of("/proc/self/environ")))
+                        .split("\0", -1))
                 .filter(entry -> entry.contains("=") && !entry.startsWith(Signals.JVM_SIGNAL_VARIABLE))
                 .filter(entry -> !changes.containsKey(entry.substring(0, entry.indexOf('='))));
-        return Stream.concat(inherited, changes.entrySet().stream().map(change -> change.getKey() + "=" + change.getValue()));
+        return Stream.concat(
+                inherited, changes.entrySet().stream().map(change -> change.getKey() + "=" + change.getValue()));
     }
 
     private static MemorySegment array(Arena arena, Stream<String> texts) {
-        long[] pointers = texts.mapToLong(text -> Libc.cString(arena, text).address()).toArray();
+        long[] pointers =
+                texts.mapToLong(text -> Libc.cString(arena, text).address()).toArray();
         return arena.allocateFrom(JAVA_LONG, Arrays.copyOf(pointers, pointers.length + 1));
     }
 }

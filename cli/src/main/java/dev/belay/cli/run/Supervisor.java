@@ -60,11 +60,13 @@ public final class Supervisor {
         Optional<Checkpoint> checkpoint = rank.saved();
         if (checkpoint.isPresent()) {
             if (checkpoint.get().ranks() != 1) {
-                throw new IOException("The job's checkpoint is of several ranks, so not of `belay run`. Use another job name.");
+                throw new IOException(
+                        "The job's checkpoint is of several ranks, so not of `belay run`. Use another job name.");
             }
             step = checkpoint.get().step();
             keeper.restore(checkpoint.get());
-            rank.expect(checkpoint.get().list(0).stream().mapToLong(Entry::bytes).sum());
+            rank.expect(
+                    checkpoint.get().list(0).stream().mapToLong(Entry::bytes).sum());
         }
         return rank.due(step);
     }

@@ -1,5 +1,8 @@
 package dev.belay.cli.run;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.belay.cli.files.Libc;
 import java.io.ByteArrayOutputStream;
 import java.io.FileDescriptor;
@@ -13,8 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * A program in a PID namespace of its own, so that its process ids are free wherever it is restored. The namespace's
@@ -35,7 +36,13 @@ final class Tree {
             pipes.add(end.name());
         }
         int nothing = Libc.call("open", "/dev/null", O_RDONLY_CLOEXEC);
-        parent = new Spawned(command, Map.of(), nothing, ends.get(0).writer(), ends.get(1).writer(), ends.get(2).writer());
+        parent = new Spawned(
+                command,
+                Map.of(),
+                nothing,
+                ends.get(0).writer(),
+                ends.get(1).writer(),
+                ends.get(2).writer());
         Libc.call("close", nothing);
         var status = new ByteArrayOutputStream();
         exit = CompletableFuture.allOf(
@@ -43,11 +50,14 @@ final class Tree {
                         ends.get(1).drainTo(new FileOutputStream(FileDescriptor.err)),
                         ends.get(2).drainTo(status),
                         parent.exit())
-                .thenApply(_ -> status.size() == 0 ? 128 + Signals.KILL : Integer.parseInt(status.toString(UTF_8).strip()));
+                .thenApply(_ -> status.size() == 0
+                        ? 128 + Signals.KILL
+                        : Integer.parseInt(status.toString(UTF_8).strip()));
     }
 
     static Tree start(List<String> command) throws IOException {
-        return new Tree(inNamespace(Stream.concat(Stream.of("setsid", "sh", "-c", "(exec \"$@\" 3>&-); echo $? >&3", "sh"), command.stream())));
+        return new Tree(inNamespace(Stream.concat(
+                Stream.of("setsid", "sh", "-c", "(exec \"$@\" 3>&-); echo $? >&3", "sh"), command.stream())));
     }
 
     static List<String> inNamespace(Stream<String> command) {
@@ -71,7 +81,9 @@ final class Tree {
     boolean isStopped() {
         try {
             Optional<ProcessHandle> root = root();
-            String status = root.isEmpty() ? "" : Files.readString(Path.of("/proc/" + root.get().pid() + "/status"), ISO_8859_1);
+            String status = root.isEmpty()
+                    ? ""
+                    : Files.readString(Path.of("/proc/" + root.get().pid() + "/status"), ISO_8859_1);
             return status.contains("State:\tT") && status.contains("TracerPid:\t0");
         } catch (IOException _) {
             return false;
@@ -83,7 +95,9 @@ final class Tree {
     }
 
     void proceed() {
-        root().stream().flatMap(root -> Stream.concat(root.descendants(), Stream.of(root))).forEach(process -> Signals.send(process.pid(), Signals.CONT));
+        root().stream()
+                .flatMap(root -> Stream.concat(root.descendants(), Stream.of(root)))
+                .forEach(process -> Signals.send(process.pid(), Signals.CONT));
     }
 
     void kill() {

@@ -1,5 +1,7 @@
 package dev.belay.cli.run;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
 import dev.belay.cli.files.Content;
 import dev.belay.cli.files.Names;
 import dev.belay.cli.files.Scratch;
@@ -21,7 +23,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 /** The folder that the program runs in, and the outputs there that are saved beside its state. */
 public final class Workspace {
@@ -45,7 +46,8 @@ public final class Workspace {
     public String name(String typed) {
         Path path = Names.absolute(typed).normalize();
         if (!path.startsWith(folder) || path.equals(folder)) {
-            throw new IllegalArgumentException(Names.show(typed) + " is not inside the working folder, where a restore would put it.");
+            throw new IllegalArgumentException(
+                    Names.show(typed) + " is not inside the working folder, where a restore would put it.");
         }
         return name(path);
     }
@@ -62,24 +64,25 @@ public final class Workspace {
     void writeOutputs(Snapshots snapshots, List<String> except) throws IOException {
         Set<String> names = new TreeSet<>();
         for (Glob glob : globs) {
-            Files.walkFileTree(path(glob.stem + "."), Set.of(FileVisitOption.FOLLOW_LINKS), glob.depth, new SimpleFileVisitor<>() {
-                @Override
-                public FileVisitResult visitFile(Path found, BasicFileAttributes attributes) {
-                    Path file = found.normalize();
-                    if (attributes.isRegularFile() && glob.matcher.matches(folder.relativize(file))) {
-                        names.add(name(file));
-                    }
-                    return FileVisitResult.CONTINUE;
-                }
+            Files.walkFileTree(
+                    path(glob.stem + "."), Set.of(FileVisitOption.FOLLOW_LINKS), glob.depth, new SimpleFileVisitor<>() {
+                        @Override
+                        public FileVisitResult visitFile(Path found, BasicFileAttributes attributes) {
+                            Path file = found.normalize();
+                            if (attributes.isRegularFile() && glob.matcher.matches(folder.relativize(file))) {
+                                names.add(name(file));
+                            }
+                            return FileVisitResult.CONTINUE;
+                        }
 
-                @Override
-                public FileVisitResult visitFileFailed(Path file, IOException e) throws IOException {
-                    if (e instanceof NoSuchFileException) {
-                        return FileVisitResult.CONTINUE;
-                    }
-                    throw e;
-                }
-            });
+                        @Override
+                        public FileVisitResult visitFileFailed(Path file, IOException e) throws IOException {
+                            if (e instanceof NoSuchFileException) {
+                                return FileVisitResult.CONTINUE;
+                            }
+                            throw e;
+                        }
+                    });
         }
         for (String name : names) {
             if (!except.contains(name) && !name.contains(ASIDE)) {
@@ -96,7 +99,9 @@ public final class Workspace {
             target.publish();
             List<Path> files;
             try (var all = Files.walk(scratch.path())) {
-                files = all.filter(file -> !Files.isDirectory(file, NOFOLLOW_LINKS) && !file.startsWith(scratch.path().resolve(OWN))).toList();
+                files = all.filter(file -> !Files.isDirectory(file, NOFOLLOW_LINKS)
+                                && !file.startsWith(scratch.path().resolve(OWN)))
+                        .toList();
             }
             for (Path file : files) {
                 place(file, folder.resolve(scratch.path().relativize(file)));
@@ -119,14 +124,16 @@ public final class Workspace {
                     .findFirst()
                     .orElseThrow();
             Files.move(local, path(aside));
-            System.err.println("belay: %s differs from the checkpoint's, and is now %s".formatted(Names.show(name(local)), Names.show(aside)));
+            System.err.println("belay: %s differs from the checkpoint's, and is now %s"
+                    .formatted(Names.show(name(local)), Names.show(aside)));
         }
         Files.createDirectories(Objects.requireNonNull(local.getParent()));
         Files.move(restored, local);
     }
 
     private String name(Path inside) {
-        return Names.text(inside).substring(Names.text(folder).replaceFirst("/?$", "/").length());
+        return Names.text(inside)
+                .substring(Names.text(folder).replaceFirst("/?$", "/").length());
     }
 
     /** Only the folders that the pattern can reach are searched. */

@@ -1,14 +1,22 @@
 package dev.belay.cli.run;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class ResumeTest {
     @ParameterizedTest
-    @ValueSource(strings = {"printf %s {}", "printf %s '{}'", "printf %s \"{}\"", "true && printf %s {} 2>&1", "X=1 printf %s {}"})
+    @ValueSource(
+            strings = {
+                "printf %s {}",
+                "printf %s '{}'",
+                "printf %s \"{}\"",
+                "true && printf %s {} 2>&1",
+                "X=1 printf %s {}"
+            })
     void theFilesNameStaysText(String command) throws IOException {
         String name = "a b'\"$(echo no);*";
         Process shell = new ProcessBuilder("sh", "-c", Resume.script(command), "sh", name).start();

@@ -101,7 +101,7 @@ public final class Rank {
         try (var arena = Arena.ofConfined()) {
             MemorySegment name = job == null ? MemorySegment.NULL : Library.text(arena, job);
             MemorySegment out = arena.allocate(ADDRESS);
-            
+
             Library.check(() -> (int) Library.ATTACH_WITH.invokeExact(name, index, count, flags, out));
             return new Rank(out.get(ADDRESS, 0));
         }

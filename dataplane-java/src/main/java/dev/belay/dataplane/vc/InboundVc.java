@@ -1,13 +1,12 @@
 package dev.belay.dataplane.vc;
 
-import dev.belay.dataplane.channel.Link;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.belay.dataplane.channel.Channel;
 import dev.belay.dataplane.channel.Frame;
 import dev.belay.dataplane.channel.FrameType;
 import dev.belay.dataplane.channel.FrameWriter;
+import dev.belay.dataplane.channel.Link;
 import dev.belay.dataplane.fabric.Region;
 import dev.belay.dataplane.stats.Counter;
 import dev.belay.dataplane.transfer.Offer;

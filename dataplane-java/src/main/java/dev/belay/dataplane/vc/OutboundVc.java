@@ -218,7 +218,11 @@ final class OutboundVc extends Vc {
             if (!out.begin(FrameType.CONNECT, id)) {
                 return false;
             }
-            out.field(port.incarnation.id).field(port.rank).field(peer).field(ring.byteSize()).field(posted);
+            out.field(port.incarnation.id)
+                    .field(port.rank)
+                    .field(peer)
+                    .field(ring.byteSize())
+                    .field(posted);
             connectOwed = false;
         }
         if (!connected) {

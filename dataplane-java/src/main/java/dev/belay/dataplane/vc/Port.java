@@ -96,7 +96,10 @@ final class Port {
         if (!closed) {
             restored.keySet().forEach(this::inbound);
             standing.received().forEach((source, position) -> inbound(source).inherit(position));
-            standing.own().sent().forEach((peer, position) -> open(peer, position, standing.own().lanes().getOrDefault(peer, 0L)));
+            standing.own()
+                    .sent()
+                    .forEach((peer, position) ->
+                            open(peer, position, standing.own().lanes().getOrDefault(peer, 0L)));
             inbound.values().forEach(InboundVc::accept);
         }
     }

@@ -82,7 +82,9 @@ public final class RankPort implements AutoCloseable {
         });
 
         Tally own = standing.own();
-        own.sent().forEach((peer, sent) -> memory.inheritOutbound(peer, sent, own.lanes().getOrDefault(peer, 0L)));
+        own.sent()
+                .forEach((peer, sent) ->
+                        memory.inheritOutbound(peer, sent, own.lanes().getOrDefault(peer, 0L)));
         standing.received().forEach(memory::inheritInbound);
         scheduler.post(() -> port.start(ranges, standing));
     }

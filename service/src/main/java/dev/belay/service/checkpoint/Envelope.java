@@ -1,12 +1,11 @@
 package dev.belay.service.checkpoint;
 
-import java.util.Optional;
-
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -69,7 +68,8 @@ public record Envelope(String kind, int version) {
     public <T> T openJson(byte[] sealed, Class<T> type) throws IOException {
         return open(
                 sealed,
-                body -> Optional.ofNullable(Json.MAPPER.readValue(sealed, sealed.length - body.remaining(), body.remaining(), type))
+                body -> Optional.ofNullable(
+                                Json.MAPPER.readValue(sealed, sealed.length - body.remaining(), body.remaining(), type))
                         .orElseThrow(() -> new IllegalArgumentException("it is null")));
     }
 

@@ -1,9 +1,8 @@
 package dev.belay.service.checkpoint;
 
-import java.util.Objects;
-
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 
 /**
  * What a manifest says of its epoch as a whole. Agents keep it beside each image, so the manifest of a committed

@@ -31,7 +31,8 @@ public record JobOrders(
         return new JobOrders(job, Map.of(), null, List.of(), tasks, Map.of(), Map.of(), 0, share);
     }
 
-    public record Seat(Verdict verdict, String reason, @Nullable Succession succession) {
+    public record Seat(
+            Verdict verdict, String reason, @Nullable Succession succession) {
         public static final Seat ADMITTED = new Seat(Verdict.ADMITTED, "");
 
         public Seat(Verdict verdict, String reason) {

@@ -31,7 +31,8 @@ public record RankReport(
      *
      * @param spare it waits to take over from a rank that moves, and its rank and count mean nothing until then
      */
-    public record Claim(int rank, int ranks, String launch, boolean fresh, boolean free, boolean spare, int pid, String tokenHash) {
+    public record Claim(
+            int rank, int ranks, String launch, boolean fresh, boolean free, boolean spare, int pid, String tokenHash) {
         public Claim as(int givenRank, int givenRanks) {
             return new Claim(givenRank, givenRanks, launch, fresh, free, spare, pid, tokenHash);
         }

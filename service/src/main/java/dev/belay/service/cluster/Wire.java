@@ -1,8 +1,7 @@
 package dev.belay.service.cluster;
 
-import tools.jackson.core.json.JsonFactory;
-
 import com.fasterxml.jackson.annotation.JsonInclude;
+import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -22,7 +21,9 @@ public final class Wire {
 
     public static final JsonMapper MAPPER = JsonMapper.builder(
                     // Ranks and sessions are keys, and a table of every key would be copied for each report.
-                    JsonFactory.builder().disable(JsonFactory.Feature.CANONICALIZE_PROPERTY_NAMES).build())
+                    JsonFactory.builder()
+                            .disable(JsonFactory.Feature.CANONICALIZE_PROPERTY_NAMES)
+                            .build())
             .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES)
             .changeDefaultPropertyInclusion(all -> all.withValueInclusion(JsonInclude.Include.NON_NULL))
             .build();

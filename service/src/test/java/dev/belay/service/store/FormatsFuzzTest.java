@@ -1,7 +1,9 @@
 package dev.belay.service.store;
 
-import java.util.Objects;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.github.luben.zstd.Zstd;
+import dev.belay.dataplane.testing.Fuzzer;
 import dev.belay.service.checkpoint.Checkpoint;
 import dev.belay.service.checkpoint.ChunkRef;
 import dev.belay.service.checkpoint.CutId;
@@ -23,10 +25,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.belay.dataplane.testing.Fuzzer;
-import com.github.luben.zstd.Zstd;
 
 /** Whatever a store holds under a good checksum is either read, or refused as damaged. */
 public class FormatsFuzzTest {
@@ -47,12 +45,22 @@ public class FormatsFuzzTest {
         var checkpoint = new Checkpoint(label, List.of(new ImageRef(List.of(CHUNK), 9, 5)));
         var file = new SavedObject(SavedObject.Kind.FILE, "a/b", 0644, 7, List.of(new SavedObject.Extent(3, 9)));
         byte[] frame = Zstd.compress(CONTENT);
-        Fuzzer.run(getClass(), 30_000,
-                input("manifest", Manifest.FORMAT.sealJson(new Manifest(checkpoint, 1, List.of("map"), List.of("pack")))),
+        Fuzzer.run(
+                getClass(),
+                30_000,
+                input(
+                        "manifest",
+                        Manifest.FORMAT.sealJson(new Manifest(checkpoint, 1, List.of("map"), List.of("pack")))),
                 input("map", new PackMap(Map.of(CHUNK, new Location(new Pack("pack", 99, "stamp"), 0, 9))).encode()),
                 input("index", new ImageIndex(List.of(file), List.of(CHUNK)).encode()),
-                input("record", new Envelope("record", 1).sealJson(new JobRecord(Map.of("keep", "5"), Set.of(label.cut()), label.cut(), null))),
-                ByteBuffer.allocate(1 + frame.length).put((byte) KINDS.indexOf("pack")).put(frame).array());
+                input(
+                        "record",
+                        new Envelope("record", 1)
+                                .sealJson(new JobRecord(Map.of("keep", "5"), Set.of(label.cut()), label.cut(), null))),
+                ByteBuffer.allocate(1 + frame.length)
+                        .put((byte) KINDS.indexOf("pack"))
+                        .put(frame)
+                        .array());
     }
 
     public static void fuzzerTestOneInput(byte[] input) throws IOException {
@@ -68,12 +76,18 @@ public class FormatsFuzzTest {
                 case "manifest" -> {
                     Manifest manifest = format.openJson(sealed, Manifest.class);
                     assertThat(manifest.checkpoint().label().cut()).isNotNull();
-                    assertThat(manifest.checkpoint().images()).allMatch(image -> image.index().stream().allMatch(Objects::nonNull));
+                    assertThat(manifest.checkpoint().images())
+                            .allMatch(image -> image.index().stream().allMatch(Objects::nonNull));
                     assertThat(manifest.under("key").files().toList()).doesNotContainNull();
                 }
-                case "map" -> PackMap.decode(sealed).locations().forEach((chunk, place) -> assertThat(place.bytes()).isBetween(1, chunk.length()));
+                case "map" ->
+                    PackMap.decode(sealed)
+                            .locations()
+                            .forEach((chunk, place) -> assertThat(place.bytes()).isBetween(1, chunk.length()));
                 case "index" -> assertThat(ImageIndex.decode(sealed).bytes()).isNotNegative();
-                case "record" -> assertThat(format.openJson(sealed, JobRecord.class).settings()).isNotNull();
+                case "record" ->
+                    assertThat(format.openJson(sealed, JobRecord.class).settings())
+                            .isNotNull();
                 default -> unpack(body);
             }
         } catch (Envelope.DamagedException refused) {
@@ -84,7 +98,8 @@ public class FormatsFuzzTest {
     private static void unpack(byte[] frame) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment content = arena.allocate(CONTENT.length);
-            if (Compression.unpack(arena.allocateFrom(ValueLayout.JAVA_BYTE, frame), content) && CHUNK.matches(content)) {
+            if (Compression.unpack(arena.allocateFrom(ValueLayout.JAVA_BYTE, frame), content)
+                    && CHUNK.matches(content)) {
                 assertThat(content.toArray(ValueLayout.JAVA_BYTE)).isEqualTo(CONTENT);
             }
         }

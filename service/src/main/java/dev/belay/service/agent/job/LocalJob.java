@@ -1,7 +1,5 @@
 package dev.belay.service.agent.job;
 
-import dev.belay.service.cluster.Errand;
-
 import dev.belay.dataplane.pool.ChunkPool;
 import dev.belay.dataplane.pool.Monitors;
 import dev.belay.service.agent.rank.Hello;
@@ -10,6 +8,7 @@ import dev.belay.service.agent.tier.JobMemory;
 import dev.belay.service.agent.tier.Tasks;
 import dev.belay.service.agent.tier.Tiers;
 import dev.belay.service.checkpoint.CutId;
+import dev.belay.service.cluster.Errand;
 import dev.belay.service.cluster.JobOrders;
 import dev.belay.service.cluster.JobOrders.Fate;
 import dev.belay.service.cluster.JobReport;

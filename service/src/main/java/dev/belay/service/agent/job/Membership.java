@@ -1,12 +1,8 @@
 package dev.belay.service.agent.job;
 
+import dev.belay.dataplane.vc.RankPort;
 import dev.belay.dataplane.vc.Standing;
 import dev.belay.service.agent.rank.Call;
-import dev.belay.service.cluster.JobOrders.Fate;
-import dev.belay.service.cluster.RankReport.Verification;
-import dev.belay.service.cluster.Succession;
-
-import dev.belay.dataplane.vc.RankPort;
 import dev.belay.service.agent.rank.ControlPage;
 import dev.belay.service.agent.rank.Result;
 import dev.belay.service.agent.rank.Ticket;
@@ -17,6 +13,7 @@ import dev.belay.service.cluster.RankReport;
 import dev.belay.service.cluster.RankReport.Phase;
 import dev.belay.service.cluster.RestorePlan;
 import dev.belay.service.cluster.Run;
+import dev.belay.service.cluster.Succession;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;

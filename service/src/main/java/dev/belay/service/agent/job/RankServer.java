@@ -1,9 +1,5 @@
 package dev.belay.service.agent.job;
 
-import dev.belay.service.cluster.Errand;
-import dev.belay.service.cluster.Succession;
-import java.util.Objects;
-
 import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.agent.rank.Call;
 import dev.belay.service.agent.rank.ControlPage;
@@ -13,11 +9,14 @@ import dev.belay.service.agent.rank.Result;
 import dev.belay.service.agent.rank.Result.Code;
 import dev.belay.service.agent.rank.Ticket;
 import dev.belay.service.cluster.EpochState;
+import dev.belay.service.cluster.Errand;
 import dev.belay.service.cluster.RankReport.Phase;
+import dev.belay.service.cluster.Succession;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -108,8 +107,8 @@ final class RankServer extends CallServer {
             case Call.Checkpoint checkpoint ->
                 endingDraft(() -> onRegions(() -> started(() -> safePoints.checkpoint(checkpoint, layout))));
             case Call.Wait(EpochState level, boolean block) -> safePoints.await(level, block);
-                    case Call.Discard _ -> endingDraft(() -> Result.OK);
-                    case Call.Ask(Errand errand) -> ask(errand);
+            case Call.Discard _ -> endingDraft(() -> Result.OK);
+            case Call.Ask(Errand errand) -> ask(errand);
             case Call.Poll poll -> started(() -> new Polls(session).answer(poll));
             case Call.Listing listing -> list(listing);
             case Call.Read read -> view.read(read, standpoint());
@@ -172,14 +171,22 @@ final class RankServer extends CallServer {
         long epoch = call.epoch();
         synchronized (job) {
             // A rank that was told to roll back reads what the next incarnation resumes from.
-            session.await(() -> session.member().phase != Phase.ROLLING_BACK || session.isBehind() || session.dismissal() != null, session.run().timeout().multipliedBy(2));
+            session.await(
+                    () -> session.member().phase != Phase.ROLLING_BACK
+                            || session.isBehind()
+                            || session.dismissal() != null,
+                    session.run().timeout().multipliedBy(2));
             if (epoch == 0 && session.isHeir()) {
                 session.member().phase = Phase.RESTORING;
                 job.changed();
-                session.await(() -> session.legacy() != null || session.dismissal() != null, session.run().timeout().multipliedBy(2));
+                session.await(
+                        () -> session.legacy() != null || session.dismissal() != null,
+                        session.run().timeout().multipliedBy(2));
                 Succession.Legacy legacy = session.legacy();
                 if (legacy == null) {
-                    return Objects.requireNonNullElse(session.dismissal(), Result.error(Code.UNREACHABLE, "the rank that it was to take over from did not capture"));
+                    return Objects.requireNonNullElse(
+                            session.dismissal(),
+                            Result.error(Code.UNREACHABLE, "the rank that it was to take over from did not capture"));
                 }
                 epoch = legacy.epoch();
             }
@@ -261,7 +268,8 @@ final class RankServer extends CallServer {
         }
         return hasRead
                 ? new Restore(session, RegionLayout.of(List.of())).run()
-                : Result.error(Code.INVALID, session + " is a spare, and must restore or read the checkpoint before it runs");
+                : Result.error(
+                        Code.INVALID, session + " is a spare, and must restore or read the checkpoint before it runs");
     }
 
     private void issueTicket() throws IOException {

@@ -38,7 +38,8 @@ final class RegionFiller {
     }
 
     /** Returns how many bytes came from each tier. */
-    Map<Tier, Long> fill(RegionLayout regions, boolean checkingStreams) throws IOException, InterruptedException, MismatchException {
+    Map<Tier, Long> fill(RegionLayout regions, boolean checkingStreams)
+            throws IOException, InterruptedException, MismatchException {
         List<SavedObject> saved = new ArrayList<>();
         for (SavedObject region : regions.objects()) {
             saved.add(match(region));

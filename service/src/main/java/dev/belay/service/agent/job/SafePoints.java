@@ -1,7 +1,5 @@
 package dev.belay.service.agent.job;
 
-import dev.belay.service.cluster.JobOrders.Fate;
-
 import dev.belay.service.agent.rank.Call;
 import dev.belay.service.agent.rank.Result;
 import dev.belay.service.agent.rank.Result.Code;

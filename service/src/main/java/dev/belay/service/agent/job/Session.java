@@ -1,8 +1,5 @@
 package dev.belay.service.agent.job;
 
-import dev.belay.service.cluster.JobReport;
-import dev.belay.service.cluster.Succession;
-
 import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.service.agent.rank.ControlPage;
 import dev.belay.service.agent.rank.Hello;
@@ -12,11 +9,13 @@ import dev.belay.service.agent.rank.Result.Code;
 import dev.belay.service.agent.rank.Ticket;
 import dev.belay.service.cluster.JobOrders;
 import dev.belay.service.cluster.JobOrders.Seat;
+import dev.belay.service.cluster.JobReport;
 import dev.belay.service.cluster.Mode;
 import dev.belay.service.cluster.RankReport;
 import dev.belay.service.cluster.RankReport.Phase;
 import dev.belay.service.cluster.RestorePlan;
 import dev.belay.service.cluster.Run;
+import dev.belay.service.cluster.Succession;
 import java.io.EOFException;
 import java.io.IOException;
 import java.time.Duration;
@@ -30,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class Session {
     final LocalJob job;
     final long id;
-    
+
     final RankConnection connection;
     final @Nullable Ticket ticket;
 
@@ -107,10 +106,13 @@ final class Session {
         if (offered != null) {
             succession = offered;
             claim = claim.as(offered.rank(), offered.ranks());
-        } else if (member != null && (member.started || member.id() != next.member().incarnation())) {
+        } else if (member != null
+                && (member.started || member.id() != next.member().incarnation())) {
             succession = null;
         }
-        run = succession == null ? next : next.with(succession.plan(offered == null), offered == null ? next.barrier() : null);
+        run = succession == null
+                ? next
+                : next.with(succession.plan(offered == null), offered == null ? next.barrier() : null);
     }
 
     /** Whether it is a spare that has been given a rank, and has yet to start. */
@@ -124,7 +126,8 @@ final class Session {
 
     /** As of the safe point that the rank is in. */
     JobReport.Calls calls(long openAt) {
-        return new JobReport.Calls(member().callBase + Objects.requireNonNull(control).calls(), openAt);
+        return new JobReport.Calls(
+                member().callBase + Objects.requireNonNull(control).calls(), openAt);
     }
 
     void hear(JobOrders.Fate fate) {

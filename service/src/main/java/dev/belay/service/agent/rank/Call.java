@@ -1,9 +1,8 @@
 package dev.belay.service.agent.rank;
 
-import dev.belay.service.cluster.Errand;
-
 import dev.belay.service.checkpoint.SavedObject;
 import dev.belay.service.cluster.EpochState;
+import dev.belay.service.cluster.Errand;
 import java.util.List;
 
 /** What a rank asks for, one at a time. All are answered with a {@link Result}, but for those that say otherwise. */

@@ -1,13 +1,12 @@
 package dev.belay.service.agent.rank;
 
-import dev.belay.service.cluster.Errand;
-
 import dev.belay.dataplane.pool.ChunkPool;
 import dev.belay.dataplane.pool.Slot;
 import dev.belay.dataplane.pool.SlotArena;
 import dev.belay.dataplane.sys.UnixConnection;
 import dev.belay.service.checkpoint.Fields;
 import dev.belay.service.checkpoint.SavedObject;
+import dev.belay.service.cluster.Errand;
 import dev.belay.service.cluster.RankReport;
 import dev.belay.service.cluster.ViewPlan;
 import java.io.EOFException;
@@ -92,7 +91,8 @@ public final class RankConnection implements AutoCloseable {
                     case RankFrames.REDIAL -> {
                         return Farewell.WILL_RETURN;
                     }
-                    case RankFrames.EXPECT -> listener.expect(RankFrames.expectedBytes(frame.body), RankFrames.expectedBytes(frame.body));
+                    case RankFrames.EXPECT ->
+                        listener.expect(RankFrames.expectedBytes(frame.body), RankFrames.expectedBytes(frame.body));
                     case RankFrames.REQUEST -> listener.request(frame.body.getInt() != 0);
                     case RankFrames.COPIED -> copied(RankFrames.sentence(frame.body));
                     default -> listener.call(RankFrames.call(frame.type, frame.body));

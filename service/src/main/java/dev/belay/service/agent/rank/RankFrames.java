@@ -1,12 +1,10 @@
 package dev.belay.service.agent.rank;
 
-import dev.belay.service.cluster.Errand;
-import java.util.concurrent.ThreadLocalRandom;
-
 import dev.belay.service.checkpoint.ChunkRef;
 import dev.belay.service.checkpoint.Fields;
 import dev.belay.service.checkpoint.SavedObject;
 import dev.belay.service.cluster.EpochState;
+import dev.belay.service.cluster.Errand;
 import dev.belay.service.cluster.RankReport;
 import dev.belay.service.cluster.ViewPlan;
 import java.nio.BufferUnderflowException;
@@ -17,6 +15,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * The frames on a rank's socket, as libbelay's {@code frame.h} has them: a 32-bit body length, a 32-bit type and the
@@ -121,13 +120,19 @@ final class RankFrames {
             variables.add(lenientText(in));
         }
         Launcher launcher = Launcher.of(variables);
-        Ticket shown = ticket.length == 0 ? null : Ticket.readFrom(body(ticket.length).put(ticket).flip(), messaged);
+        Ticket shown = ticket.length == 0
+                ? null
+                : Ticket.readFrom(body(ticket.length).put(ticket).flip(), messaged);
         boolean spare = (flags & FLAG_SPARE) != 0 || launcher.isSpare();
         if (spare) {
             rank = shown == null ? 0 : shown.rank();
             ranks = shown == null ? 1 : shown.ranks();
         }
-        return new Hello(launcher.job(job), launcher.claim(rank, ranks, (flags & FLAG_FREE) != 0, spare, pid, token), shown, (flags & FLAG_READER) != 0);
+        return new Hello(
+                launcher.job(job),
+                launcher.claim(rank, ranks, (flags & FLAG_FREE) != 0, spare, pid, token),
+                shown,
+                (flags & FLAG_READER) != 0);
     }
 
     static Call call(int type, ByteBuffer in) {
@@ -147,9 +152,17 @@ final class RankFrames {
                         in.getLong(),
                         within(in.getLong(), 0, Long.MAX_VALUE),
                         within(in.getLong(), 0, Long.MAX_VALUE));
-            case WAIT -> new Call.Wait(within(in.getInt(), 1, 2) == 1 ? EpochState.COMMITTED : EpochState.DURABLE, in.getInt() != 0);
+            case WAIT ->
+                new Call.Wait(
+                        within(in.getInt(), 1, 2) == 1 ? EpochState.COMMITTED : EpochState.DURABLE, in.getInt() != 0);
             case DISCARD -> new Call.Discard();
-            case ERRAND -> new Call.Ask(new Errand(ThreadLocalRandom.current().nextLong(), Errand.Kind.values()[(int) within(in.getInt(), 0, Errand.Kind.values().length - 1)], in.getLong(), sentence(in), sentence(in)));
+            case ERRAND ->
+                new Call.Ask(new Errand(
+                        ThreadLocalRandom.current().nextLong(),
+                        Errand.Kind.values()[(int) within(in.getInt(), 0, Errand.Kind.values().length - 1)],
+                        in.getLong(),
+                        sentence(in),
+                        sentence(in)));
             case POLL ->
                 new Call.Poll(
                         PORTS.get((int) within(in.getInt(), 0, 2)),
@@ -191,7 +204,8 @@ final class RankFrames {
 
     static ByteBuffer history(List<Errand.Saved> history) {
         ByteBuffer out = body(20 * history.size());
-        history.forEach(saved -> out.putLong(saved.epoch()).putLong(saved.step()).putInt(saved.ranks()));
+        history.forEach(
+                saved -> out.putLong(saved.epoch()).putLong(saved.step()).putInt(saved.ranks()));
         return out;
     }
 

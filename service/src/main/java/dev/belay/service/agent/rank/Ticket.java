@@ -10,7 +10,15 @@ import java.nio.ByteBuffer;
  * @param streams it keeps state in streams
  * @param callBase as {@code Membership} has it
  */
-public record Ticket(long session, RankReport.Member member, boolean started, boolean hadMessages, boolean streams, int rank, int ranks, long callBase) {
+public record Ticket(
+        long session,
+        RankReport.Member member,
+        boolean started,
+        boolean hadMessages,
+        boolean streams,
+        int rank,
+        int ranks,
+        long callBase) {
     static final int BYTES = 39;
 
     void writeTo(ByteBuffer out) {
@@ -22,6 +30,14 @@ public record Ticket(long session, RankReport.Member member, boolean started, bo
     static Ticket readFrom(ByteBuffer in, boolean messaged) {
         long session = in.getLong();
         RankReport.Member member = new RankReport.Member(in.getLong(), in.getInt());
-        return new Ticket(session, member, in.get() != 0, in.get() != 0 || messaged, in.get() != 0, in.getInt(), in.getInt(), in.getLong());
+        return new Ticket(
+                session,
+                member,
+                in.get() != 0,
+                in.get() != 0 || messaged,
+                in.get() != 0,
+                in.getInt(),
+                in.getInt(),
+                in.getLong());
     }
 }

@@ -19,7 +19,8 @@ final class Amendments {
         if (epoch(job, number).has(Epoch.Mark.PINNED)) {
             throw Problems.conflict("epoch " + number + " of job " + job.name + " is pinned: unpin it first");
         } else if (Objects.equals(job.resumeFrom, number)) {
-            throw Problems.conflict("epoch " + number + " of job " + job.name + " is the one to restart from: restart from another first");
+            throw Problems.conflict("epoch " + number + " of job " + job.name
+                    + " is the one to restart from: restart from another first");
         }
         return withdraw(job, number, Epoch.Mark.DELETED);
     }

@@ -36,7 +36,9 @@ record EpochView(
         @Schema(description = "Why it failed, was dropped, is not getting further, or did not stop the job") @Nullable
         String cause,
 
-        @Schema(description = "A restart went back behind it, or its ranks found it unfit, so later restarts will not use it")
+        @Schema(
+                description =
+                        "A restart went back behind it, or its ranks found it unfit, so later restarts will not use it")
         boolean abandoned,
 
         @Schema(description = "Retention leaves it") boolean pinned,

@@ -1,7 +1,5 @@
 package dev.belay.service.coordinator.jobs;
 
-import org.springframework.web.ErrorResponseException;
-
 import dev.belay.service.cluster.Errand;
 import dev.belay.service.cluster.JobReport;
 import dev.belay.service.web.Problems;
@@ -10,6 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.web.ErrorResponseException;
 
 /** The rule that does, once each, what a job's own ranks ask for. */
 final class Errands {
@@ -41,22 +40,30 @@ final class Errands {
                 }
                 case DELETE -> Amendments.delete(job, errand.epoch());
                 case ABANDON -> Amendments.abandon(job, errand.epoch());
-                case CONFIGURE -> job.settings = change(errand.setting(), errand.value()).applyTo(job.settings);
+                case CONFIGURE ->
+                    job.settings = change(errand.setting(), errand.value()).applyTo(job.settings);
             }
         } catch (ErrorResponseException e) {
             return new Errand.Answer(List.of(), e.getBody().getDetail());
         }
-        LOG.info("Job {}: a rank has asked to {} {}", job.name, errand.kind().name().toLowerCase(Locale.ROOT),
-                errand.kind() == Errand.Kind.CONFIGURE ? errand.setting() + " " + errand.value() : "epoch " + errand.epoch());
+        LOG.info(
+                "Job {}: a rank has asked to {} {}",
+                job.name,
+                errand.kind().name().toLowerCase(Locale.ROOT),
+                errand.kind() == Errand.Kind.CONFIGURE
+                        ? errand.setting() + " " + errand.value()
+                        : "epoch " + errand.epoch());
         return new Errand.Answer(List.of(), null);
     }
 
     private static List<Errand.Saved> history(Job job, Incarnation run) {
         Epoch parent = run.started || run.parent == null ? null : job.epochs.get(run.parent);
-        return (parent != null && parent.isCheckpoint() ? job.ancestry(parent) : job.lineageEpochs()).stream()
-                .filter(Epoch::isUsable)
-                .map(epoch -> new Errand.Saved(epoch.number, epoch.checkpoint().label().step(), epoch.identity.ranks()))
-                .toList();
+        return (parent != null && parent.isCheckpoint() ? job.ancestry(parent) : job.lineageEpochs())
+                .stream()
+                        .filter(Epoch::isUsable)
+                        .map(epoch -> new Errand.Saved(
+                                epoch.number, epoch.checkpoint().label().step(), epoch.identity.ranks()))
+                        .toList();
     }
 
     private static JobController.JobRequest change(String setting, String value) {

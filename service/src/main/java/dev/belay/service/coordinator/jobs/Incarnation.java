@@ -1,7 +1,5 @@
 package dev.belay.service.coordinator.jobs;
 
-import dev.belay.service.cluster.Run.Barrier;
-
 import dev.belay.service.cluster.Mode;
 import dev.belay.service.cluster.RankReport;
 import dev.belay.service.cluster.RestorePlan;

@@ -1,16 +1,15 @@
 package dev.belay.service.coordinator.jobs;
 
-import dev.belay.service.cluster.Errand;
-import dev.belay.service.cluster.RankReport;
-import java.util.HashSet;
-
 import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.cluster.EpochState;
+import dev.belay.service.cluster.Errand;
 import dev.belay.service.cluster.JobReport;
+import dev.belay.service.cluster.RankReport;
 import dev.belay.service.cluster.ViewPlan;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -65,7 +64,8 @@ final class Job {
     final Set<Long> drainsTried = new HashSet<>();
 
     /** The latest, over or not. */
-    @Nullable Migration migration;
+    @Nullable
+    Migration migration;
 
     /** The latest, done or not. */
     @Nullable
@@ -124,16 +124,19 @@ final class Job {
     }
 
     /** The migration that is under way. */
-    @Nullable Migration moving() {
+    @Nullable
+    Migration moving() {
         return migration == null || migration.isOver() ? null : migration;
     }
 
     /** The processes that wait to take over from a rank. */
     Stream<Turn.At<RankReport>> spares() {
-        return reports.entrySet().stream().flatMap(node -> node.getValue().ranks().stream()
-                .filter(rank -> rank.waitsAsSpare() && !claims.refused.containsKey(rank.session()))
-                .filter(rank -> migration == null || migration.verdict(rank).isEmpty())
-                .map(rank -> new Turn.At<>(node.getKey(), rank)));
+        return reports.entrySet().stream()
+                .flatMap(node -> node.getValue().ranks().stream()
+                        .filter(rank -> rank.waitsAsSpare() && !claims.refused.containsKey(rank.session()))
+                        .filter(rank ->
+                                migration == null || migration.verdict(rank).isEmpty())
+                        .map(rank -> new Turn.At<>(node.getKey(), rank)));
     }
 
     long nextEpochNumber() {
@@ -252,7 +255,10 @@ final class Job {
 
     private List<Epoch> kept(Stream<Long> numbers) {
         return numbers.map(epochs::get)
-                .filter(epoch -> epoch != null && epoch.isCheckpoint() && !epoch.has(Epoch.Mark.DELETED) && !epoch.has(Epoch.Mark.ABANDONED))
+                .filter(epoch -> epoch != null
+                        && epoch.isCheckpoint()
+                        && !epoch.has(Epoch.Mark.DELETED)
+                        && !epoch.has(Epoch.Mark.ABANDONED))
                 .toList();
     }
 }

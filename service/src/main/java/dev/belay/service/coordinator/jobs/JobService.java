@@ -1,6 +1,5 @@
 package dev.belay.service.coordinator.jobs;
 
-
 import dev.belay.service.cluster.EpochState;
 import dev.belay.service.cluster.Grant;
 import dev.belay.service.config.Role;
@@ -190,8 +189,8 @@ class JobService {
             if (number != null && Amendments.epoch(job, number).has(Epoch.Mark.DELETED)) {
                 throw Problems.conflict("epoch " + number + " of job " + name + " is being deleted");
             } else if (number != null && !Amendments.epoch(job, number).isCheckpoint()) {
-                throw Problems.conflict("epoch " + number + " of job " + name + " is " + Amendments.epoch(job, number).state
-                        + ", so nothing can resume from it");
+                throw Problems.conflict("epoch " + number + " of job " + name + " is "
+                        + Amendments.epoch(job, number).state + ", so nothing can resume from it");
             } else if (number == null && job.lineage.isEmpty()) {
                 throw Problems.conflict("job " + name + " has no checkpoint to restart from");
             } else if (live != null
@@ -200,7 +199,8 @@ class JobService {
                         + live.seats(Incarnation.SeatState.FINISHED).getFirst() + " has finished");
             }
             job.resumeFrom = number;
-            Optional.ofNullable(number).ifPresent(its -> Amendments.epoch(job, its).mark(Epoch.Mark.ABANDONED, false));
+            Optional.ofNullable(number)
+                    .ifPresent(its -> Amendments.epoch(job, its).mark(Epoch.Mark.ABANDONED, false));
             if (live != null) {
                 live.rollBackWanted = true;
             }
@@ -221,7 +221,8 @@ class JobService {
     MigrationView migration(String name, long id, Duration patience) {
         Map.Entry<Job, Migration> found = read(name, job -> {
             if (job.migration == null || job.migration.id != id) {
-                throw Problems.notFound("the coordinator no longer knows that migration of job " + name + ": its ranks show where they are");
+                throw Problems.notFound("the coordinator no longer knows that migration of job " + name
+                        + ": its ranks show where they are");
             }
             return Map.entry(job, job.migration);
         });
@@ -265,6 +266,4 @@ class JobService {
         }
         return run;
     }
-
-    
 }

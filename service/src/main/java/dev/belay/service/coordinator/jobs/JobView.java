@@ -29,7 +29,9 @@ record JobView(
         @Nullable String launch,
         int ranks,
         int attached,
-        @Schema(description = "How many processes wait to take over from a rank") long spares,
+
+        @Schema(description = "How many processes wait to take over from a rank")
+        long spares,
 
         @Schema(description = "The epoch that the newest incarnation started from") @Nullable
         Long resumedFrom,

@@ -1,7 +1,5 @@
 package dev.belay.service.coordinator.jobs;
 
-import java.util.HashSet;
-
 import dev.belay.dataplane.pool.Share;
 import dev.belay.service.cluster.JobOrders;
 import dev.belay.service.cluster.JobReport;
@@ -16,6 +14,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -227,7 +226,8 @@ final class Jobs implements Nodes.Listener {
             }
         }
         nodes.post();
-        int reporters = now.stream().mapToInt(entry -> entry.job.reports.size()).max().orElse(0);
+        int reporters =
+                now.stream().mapToInt(entry -> entry.job.reports.size()).max().orElse(0);
         restUntil = System.nanoTime() + Math.min(REST_PER_NODE.toNanos() * reporters, LONGEST_REST.toNanos());
     }
 

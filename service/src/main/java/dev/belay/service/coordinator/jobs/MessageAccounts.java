@@ -1,7 +1,6 @@
 package dev.belay.service.coordinator.jobs;
 
 import dev.belay.dataplane.vc.Standing;
-
 import dev.belay.dataplane.vc.Tally;
 import dev.belay.service.cluster.JobReport;
 import java.util.HashMap;

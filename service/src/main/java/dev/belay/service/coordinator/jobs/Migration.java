@@ -40,8 +40,11 @@ final class Migration {
     State state = State.PREPARING;
     long stateSince = System.nanoTime();
 
-    @Nullable Epoch epoch;
-    @Nullable String cause;
+    @Nullable
+    Epoch epoch;
+
+    @Nullable
+    String cause;
 
     Migration(Incarnation run, String node, List<Move> moves) {
         this.run = run;
@@ -64,12 +67,14 @@ final class Migration {
     Optional<JobOrders.Seat> verdict(RankReport rank) {
         for (Move move : moves) {
             if (move.from.session() == rank.session() && state == State.DONE) {
-                return Optional.of(new JobOrders.Seat(JobOrders.Verdict.MOVED, "it has moved to node " + move.to.node()));
+                return Optional.of(
+                        new JobOrders.Seat(JobOrders.Verdict.MOVED, "it has moved to node " + move.to.node()));
             } else if (move.to.session() == rank.session() && state == State.FAILED) {
                 return Optional.of(new JobOrders.Seat(JobOrders.Verdict.ENDED, move.from + " stays there: " + cause));
             } else if (move.to.session() == rank.session() && !isOver()) {
                 int place = move.to.rank();
-                return Optional.of(new JobOrders.Seat(JobOrders.Verdict.ADMITTED, "", new Succession(place, run.ranks(), legacies.get(place))));
+                return Optional.of(new JobOrders.Seat(
+                        JobOrders.Verdict.ADMITTED, "", new Succession(place, run.ranks(), legacies.get(place))));
             }
         }
         return Optional.empty();

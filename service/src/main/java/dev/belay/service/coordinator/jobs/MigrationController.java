@@ -26,8 +26,11 @@ import org.springframework.web.bind.annotation.RestController;
 @Tag(name = "Migrations")
 class MigrationController {
     record MigrationRequest(
-            @Schema(description = "The node whose ranks move") @Nullable String from,
-            @Schema(description = "The node whose spares take them; any, if left out") @Nullable String to) {}
+            @Schema(description = "The node whose ranks move") @Nullable
+            String from,
+
+            @Schema(description = "The node whose spares take them; any, if left out") @Nullable
+            String to) {}
 
     private final JobService service;
 
@@ -39,15 +42,24 @@ class MigrationController {
     @ResponseStatus(HttpStatus.ACCEPTED)
     @Operation(summary = "Move a node's ranks to spares", description = "If that fails, they run on where they are.")
     ResponseEntity<MigrationView> migrateJob(@PathVariable String job, @RequestBody MigrationRequest request) {
-        MigrationView view = service.migrate(job, Problems.validName("from", Problems.required("from", request.from)),
+        MigrationView view = service.migrate(
+                job,
+                Problems.validName("from", Problems.required("from", request.from)),
                 request.to == null ? null : Problems.validName("to", request.to));
-        return ResponseEntity.accepted().location(URI.create("/api/v1/jobs/" + job + "/migrations/" + view.migration())).body(view);
+        return ResponseEntity.accepted()
+                .location(URI.create("/api/v1/jobs/" + job + "/migrations/" + view.migration()))
+                .body(view);
     }
 
     @GetMapping("/{migration}")
-    @Operation(summary = "Show a job's latest migration", description = "With wait, it answers once that is over, or the timeout has passed.")
-    MigrationView getMigration(@PathVariable String job, @PathVariable long migration,
-            @RequestParam(defaultValue = "false") boolean wait, @RequestParam(defaultValue = "60s") String timeout) {
+    @Operation(
+            summary = "Show a job's latest migration",
+            description = "With wait, it answers once that is over, or the timeout has passed.")
+    MigrationView getMigration(
+            @PathVariable String job,
+            @PathVariable long migration,
+            @RequestParam(defaultValue = "false") boolean wait,
+            @RequestParam(defaultValue = "60s") String timeout) {
         Duration patience = Problems.duration("timeout", timeout, Duration.ZERO, Duration.ofHours(1));
         return service.migration(job, migration, wait ? patience : Duration.ZERO);
     }

@@ -1,11 +1,10 @@
 package dev.belay.service.coordinator.jobs;
 
-import dev.belay.service.cluster.Errand;
-
 import dev.belay.dataplane.pool.Share;
 import dev.belay.service.checkpoint.CutId;
 import dev.belay.service.checkpoint.Label;
 import dev.belay.service.cluster.EpochState;
+import dev.belay.service.cluster.Errand;
 import dev.belay.service.cluster.JobOrders;
 import dev.belay.service.cluster.JobOrders.Fate;
 import dev.belay.service.cluster.JobOrders.Verdict;
@@ -108,7 +107,11 @@ final class OrderWriter {
                 .map(cut -> fate(cut, report))
                 .map(fate -> retaining.mayLeave(job, fate.cut(), node) ? fate.letGo() : fate)
                 .toList();
-        Incarnation run = job.run != null && (report.ranks().stream().anyMatch(job.run::isSeated) || seats.values().stream().anyMatch(seat -> seat.succession() != null)) ? job.run : null;
+        Incarnation run = job.run != null
+                        && (report.ranks().stream().anyMatch(job.run::isSeated)
+                                || seats.values().stream().anyMatch(seat -> seat.succession() != null))
+                ? job.run
+                : null;
         Map<Long, Errand.Answer> answers = new HashMap<>();
         report.errands().forEach(errand -> answers.compute(errand.id(), (id, _) -> job.answers.get(id)));
         return new JobOrders(
@@ -130,11 +133,16 @@ final class OrderWriter {
         Incarnation.End end = run == null ? null : run.end;
         if (rank.phase().isOver()) {
             // A finished rank's port closes when it is forgotten. What it has sent needs a route and a receiver first.
-            boolean undelivered = run != null && seated && end == null && (!run.started || isUnplaced(run, report) || job.moving() != null);
+            boolean undelivered = run != null
+                    && seated
+                    && end == null
+                    && (!run.started || isUnplaced(run, report) || job.moving() != null);
             return undelivered ? Optional.empty() : verdict(Verdict.FORGET, "the rank has gone");
         } else if (job.claims.refused.containsKey(rank.session())) {
             return Optional.ofNullable(job.claims.refused.get(rank.session()));
-        } else if (!seated && job.migration != null && job.migration.verdict(rank).isPresent()) {
+        } else if (!seated
+                && job.migration != null
+                && job.migration.verdict(rank).isPresent()) {
             return job.migration.verdict(rank);
         } else if (run == null || !seated) {
             return rank.member() == null
@@ -164,7 +172,11 @@ final class OrderWriter {
     private Run run(Incarnation run, String node, JobReport report) {
         Migration moving = job.moving();
         Run.Barrier barrier = run.barrier;
-        if (barrier != null && moving != null && moving.epoch != null && moving.epoch.number == barrier.id() && !moving.node.equals(node)) {
+        if (barrier != null
+                && moving != null
+                && moving.epoch != null
+                && moving.epoch.number == barrier.id()
+                && !moving.node.equals(node)) {
             barrier = barrier.withoutStop();
         }
         Set<Integer> finished = report.ranks().stream()

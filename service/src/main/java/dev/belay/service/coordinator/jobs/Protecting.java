@@ -30,12 +30,14 @@ record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining r
         Job job = turn.job;
         for (Epoch epoch : job.epochs(Epoch::isCheckpoint)) {
             epoch.copies.assignments.removeIf(assignment -> hasEnded(turn, epoch, assignment));
-            epoch.copies.domains = !turn.isHeld(epoch) ? 0 : IntStream.range(0, epoch.identity.ranks())
-                    .mapToObj(rank -> turn.holders(epoch, rank))
-                    .distinct()
-                    .mapToInt(holders -> nodes.domains(holders).size())
-                    .min()
-                    .orElseThrow();
+            epoch.copies.domains = !turn.isHeld(epoch)
+                    ? 0
+                    : IntStream.range(0, epoch.identity.ranks())
+                            .mapToObj(rank -> turn.holders(epoch, rank))
+                            .distinct()
+                            .mapToInt(holders -> nodes.domains(holders).size())
+                            .min()
+                            .orElseThrow();
             if (epoch.state == EpochState.REPLICATING) {
                 judge(turn, epoch);
             }
@@ -117,9 +119,12 @@ record Protecting(Nodes nodes, Lifecycle lifecycle, Shelves shelves, Retaining r
             }
             return partners.computeIfAbsent(
                     holders,
-                    _ -> nodes.domains(holders).size() > turn.job.settings.replicas() ? Optional.empty() : nodes.partners(holders)
-                            .filter(node -> turn.isDue(epoch.copies.partnerRetryAt.getOrDefault(node, turn.now)))
-                            .findFirst());
+                    _ -> nodes.domains(holders).size() > turn.job.settings.replicas()
+                            ? Optional.empty()
+                            : nodes.partners(holders)
+                                    .filter(node ->
+                                            turn.isDue(epoch.copies.partnerRetryAt.getOrDefault(node, turn.now)))
+                                    .findFirst());
         }));
     }
 

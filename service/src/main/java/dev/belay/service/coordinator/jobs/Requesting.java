@@ -19,7 +19,10 @@ record Requesting(Nodes nodes, Lifecycle lifecycle, Migrating migrating) {
         job.reports.forEach((node, report) -> {
             if (run != null && report.ranks().stream().anyMatch(run::isSeated)) {
                 Optional.ofNullable(report.request()).ifPresent(request -> asked.put(request.id(), request.stop()));
-                nodes.drainOf(node).filter(Drain::stopRanks).filter(drain -> !isLeftToSpares(job, run, node, drain)).ifPresent(drain -> asked.put(drain.id(), true));
+                nodes.drainOf(node)
+                        .filter(Drain::stopRanks)
+                        .filter(drain -> !isLeftToSpares(job, run, node, drain))
+                        .ifPresent(drain -> asked.put(drain.id(), true));
             }
         });
         job.requests.keySet().retainAll(asked.keySet());
@@ -31,7 +34,12 @@ record Requesting(Nodes nodes, Lifecycle lifecycle, Migrating migrating) {
         job.requests.values().removeIf(epoch -> epoch.cut.incarnation() != run.id());
         asked.forEach((id, stop) -> job.requests.computeIfAbsent(
                 id,
-                _ -> job.epochs(epoch -> stop && epoch.stopPending && epoch.stopAt != null && epoch.cut.incarnation() == run.id()).stream()
+                _ -> job
+                        .epochs(epoch -> stop
+                                && epoch.stopPending
+                                && epoch.stopAt != null
+                                && epoch.cut.incarnation() == run.id())
+                        .stream()
                         .findFirst()
                         .orElseGet(() -> request(job, run, stop ? EpochState.DURABLE : null))));
     }
@@ -41,13 +49,16 @@ record Requesting(Nodes nodes, Lifecycle lifecycle, Migrating migrating) {
         if (job.moving() != null) {
             return !job.requests.containsKey(drain.id());
         }
-        return job.drainsTried.add(drain.id()) && migrating.begin(job, run, node, null).isEmpty();
+        return job.drainsTried.add(drain.id())
+                && migrating.begin(job, run, node, null).isEmpty();
     }
 
     /** Joins the epoch that has yet to choose its cut, if there is one, so that any number of callers make two at most. */
     Epoch request(Job job, Incarnation run, @Nullable EpochState stopAt) {
         Epoch epoch = job
-                .epochs(open -> open.state.compareTo(EpochState.CAPTURING) < 0 && open.cut.incarnation() == run.id() && open.identity.trigger() != Epoch.Trigger.MIGRATION)
+                .epochs(open -> open.state.compareTo(EpochState.CAPTURING) < 0
+                        && open.cut.incarnation() == run.id()
+                        && open.identity.trigger() != Epoch.Trigger.MIGRATION)
                 .stream()
                 .reduce((_, later) -> later)
                 .orElseGet(() -> lifecycle.open(

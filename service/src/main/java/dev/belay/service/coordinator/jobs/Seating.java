@@ -82,8 +82,13 @@ record Seating(
             run.desertedSince = Objects.requireNonNullElse(run.desertedSince, turn.now);
             if (run.seats.size() == run.ranks()) {
                 lifecycle.end(turn, run, EndKind.FINISHED, "all its ranks finished");
-                JobOrders.Seat needless = new JobOrders.Seat(JobOrders.Verdict.ENDED, "job " + turn.job.name + " has finished, and needs no spare");
-                turn.job.spares().toList().forEach(spare -> turn.job.claims.refused.put(spare.report().session(), needless));
+                JobOrders.Seat needless = new JobOrders.Seat(
+                        JobOrders.Verdict.ENDED, "job " + turn.job.name + " has finished, and needs no spare");
+                turn.job
+                        .spares()
+                        .toList()
+                        .forEach(spare ->
+                                turn.job.claims.refused.put(spare.report().session(), needless));
             } else if (turn.hasPassed(run.desertedSince, lease)) {
                 endDeserted(turn, run);
             }

@@ -7,7 +7,6 @@ import dev.belay.service.cluster.Source;
 import dev.belay.service.store.Stored;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;

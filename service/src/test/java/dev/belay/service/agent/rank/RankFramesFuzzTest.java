@@ -52,7 +52,8 @@ public class RankFramesFuzzTest {
                 input(RankFrames.CHECKPOINT, 5L, 1L, 2),
                 input(RankFrames.STREAMED, 1, 0, 1, 4096, 4, 1, 420, 7L, 0L, 9, "a/b"),
                 input(RankFrames.READ, 3L, 0, 77L, 0L, 10L),
-                input(RankFrames.WAIT, 2, 1), input(RankFrames.ERRAND, 3, 0L, "keep", "5"),
+                input(RankFrames.WAIT, 2, 1),
+                input(RankFrames.ERRAND, 3, 0L, "keep", "5"),
                 input(RankFrames.POLL, 2, 0, -1, "why"));
     }
 

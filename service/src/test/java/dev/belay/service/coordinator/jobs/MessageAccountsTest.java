@@ -12,7 +12,8 @@ import org.junit.jupiter.api.Test;
 class MessageAccountsTest {
     private static MessageAccounts accounts(Tally... byRank) {
         return new MessageAccounts(IntStream.range(0, byRank.length)
-                .mapToObj(rank -> new JobReport.Capture(new CutId(1, 1), rank, 0, JobReport.Calls.NONE, byRank[rank], null, null, null))
+                .mapToObj(rank -> new JobReport.Capture(
+                        new CutId(1, 1), rank, 0, JobReport.Calls.NONE, byRank[rank], null, null, null))
                 .toList());
     }
 
@@ -30,7 +31,9 @@ class MessageAccountsTest {
 
     @Test
     void aMessageConsumedBeforeItWasSentSpoilsTheCut() {
-        assertThat(accounts(new Tally(Map.of(1, 5L), Map.of(), Map.of(), false), new Tally(Map.of(), Map.of(0, 6L), Map.of(), false))
+        assertThat(accounts(
+                                new Tally(Map.of(1, 5L), Map.of(), Map.of(), false),
+                                new Tally(Map.of(), Map.of(0, 6L), Map.of(), false))
                         .orphan())
                 .contains("rank 1 had consumed more than rank 0 had sent at the cut");
     }
