@@ -155,6 +155,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+          <!-- The verbs guest and the fuzzers each use one CPU. -->
+          <forkCount>2</forkCount>
         </configuration>
       </plugin>
       <!-- The formatter parses with the JDK that runs Maven, so it is run by make, which picks JDK 25. -->

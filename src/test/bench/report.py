@@ -43,13 +43,13 @@ def plot(rows):
         '<rect width="100%" height="100%" fill="white"/>',
     ]
     for ratio, label in ((1 / 16, "1/16"), (1 / 4, "1/4"), (1, "the same time"), (4, "4"), (16, "16")):
-        parts.append(
-            f'<path d="M{x(ratio)} 22V{height}" stroke="#ccc"/><text x="{x(ratio)}" y="14" text-anchor="middle">{label}</text>'
-        )
+        parts.append(f'<path d="M{x(ratio)} 22V{height}" stroke="#ccc"/>')
+        parts.append(f'<text x="{x(ratio)}" y="14" text-anchor="middle">{label}</text>')
     for at, row in enumerate(rows):
         y, colour = 32 + 18 * at, "#2a7f62" if row.ratio <= 1 else "#c8553d"
+        words = escape(f"{row.what}, beside {row.beside}".replace("`", ""))
         parts.append(
-            f'<text x="530" y="{y + 4}" text-anchor="end">{escape(f"{row.what}, beside {row.beside}".replace("`", ""))}</text>'
+            f'<text x="530" y="{y + 4}" text-anchor="end">{words}</text>'
             f'<path d="M{x(1)} {y}H{x(row.ratio)}" stroke="{colour}" stroke-width="11"/>'
         )
     return "\n".join([*parts, "</svg>\n"])

@@ -101,7 +101,11 @@ class Job:
                 lib.belay_write(stream, outline, len(outline))
             finally:
                 lib.belay_close(stream)
-            obey(lib.belay_checkpoint(handle, self.step))
+            try:
+                obey(lib.belay_checkpoint(handle, self.step))
+            except BelayError:
+                lib.belay_discard(handle)
+                raise
 
     def prepare(self, state: Any) -> None:
         """Has memory made ready for a state of this size, so that its first `save` is as quick as later ones."""

@@ -29,6 +29,7 @@ _ARGUMENTS: dict[str, tuple[Any, ...]] = {
     "create": (c_void_p, c_char_p, c_void_p),
     "write": (c_void_p, c_char_p, c_size_t),
     "close": (c_void_p,),
+    "discard": (c_void_p,),
     "saved": (c_void_p, c_void_p),
     "size": (c_void_p, c_int, c_char_p, c_void_p),
     "read": (c_void_p, c_int, c_char_p, c_uint64, c_void_p, c_size_t),

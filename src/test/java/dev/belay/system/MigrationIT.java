@@ -31,7 +31,7 @@ class MigrationIT extends SystemTest {
 
         // Then all four move at once, and then half of them at most have not moved before.
         for (Server from : List.of(a, b, a)) {
-            List<Puppet> spares = job.spares(from == a ? b : a, ranksOn(from), Lab.program("tokens"), 7);
+            List<Puppet> spares = job.spares(from.equals(a) ? b : a, ranksOn(from), Lab.program("tokens"), 7);
             Migration done = job.migrate(from);
             assertThat(done.state()).as("%s", done).isEqualTo("done");
             for (Job.Seat seat : job.status().seats()) {

@@ -82,6 +82,7 @@ final class RankFrames {
     static final int DATA = 73;
 
     private static final List<Call.Port> PORTS = List.of(Call.Port.MISSING, Call.Port.WORKING, Call.Port.BROKEN);
+    private static final List<Errand.Kind> ERRANDS = List.of(Errand.Kind.values());
     private static final int FLAG_FREE = 1;
     private static final int FLAG_SPARE = 2;
     private static final int VETO = -2;
@@ -159,7 +160,7 @@ final class RankFrames {
             case ERRAND ->
                 new Call.Ask(new Errand(
                         ThreadLocalRandom.current().nextLong(),
-                        Errand.Kind.values()[(int) within(in.getInt(), 0, Errand.Kind.values().length - 1)],
+                        ERRANDS.get((int) within(in.getInt(), 0, ERRANDS.size() - 1)),
                         in.getLong(),
                         sentence(in),
                         sentence(in)));
