@@ -80,6 +80,23 @@ class OutageIT {
     }
 
     @Test
+    void aJobRollsBackWhenAVcFailsThatNoRankIsUsing() {
+        try (TestJob job = lab.job("idle-vc")) {
+            Ranks ranks = job.launch(lab.node("a"), lab.node("b")).fresh();
+            assertThat(ranks.get(0).ask("send 1 7").code()).isEqualTo(Puppet.Reply.OK);
+            assertThat(ranks.get(1).ask("recv 0").text()).isEqualTo("7");
+
+            lab.signal(lab.node("b").process(), "STOP");
+            eventually()
+                    .until(() -> lab.cluster().api().nodes().stream()
+                            .anyMatch(node -> node.state().equals("down")));
+            lab.signal(lab.node("b").process(), "CONT");
+
+            eventually().until(job::status, now -> now.incarnation() == 2);
+        }
+    }
+
+    @Test
     void anAgentThatIsToldToEndFlushesFirst() {
         try (TestJob job = lab.job("agent-end")) {
             Ranks ranks = job.launch(lab.node("b")).protect("state", 40 << 20).fresh();

@@ -40,6 +40,8 @@ final class Port {
     /** When a closed port gives up on what it has yet to send. */
     long lingerUntil = Scheduler.NEVER;
 
+    IntConsumer faultListener = peer -> {};
+
     private final Int2ObjectHashMap<OutboundVc> outbound = new Int2ObjectHashMap<>();
     private final Int2ObjectHashMap<InboundVc> inbound = new Int2ObjectHashMap<>();
     private final Map<Long, Cut> cuts = new LinkedHashMap<>();
@@ -257,6 +259,11 @@ final class Port {
 
     void wakeRank() {
         router.toWake.add(wakeNode);
+    }
+
+    void onFault(int peer) {
+        IntConsumer listener = faultListener;
+        router.scheduler.complete(() -> listener.accept(peer));
     }
 
     void onOutboundEnded() {

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntConsumer;
 
 /**
  * The VCs of one rank in one incarnation. Any thread may call any method, and only {@link #start} blocks.
@@ -33,6 +34,14 @@ public final class RankPort implements AutoCloseable {
     /** For the rank's {@code port_open}. They stay this port's own, and are valid until it is closed. */
     public int[] descriptors() {
         return new int[] {port.memory.file.descriptor(), port.memory.bell.descriptor()};
+    }
+
+    /**
+     * The listener is told the peer of each VC that fails from now on. The rank itself finds out only if it names that
+     * peer, so one that waits for a message from anyone would wait for ever.
+     */
+    public void onFault(IntConsumer listener) {
+        scheduler.post(() -> port.faultListener = listener);
     }
 
     /**

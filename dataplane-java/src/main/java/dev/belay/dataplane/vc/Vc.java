@@ -86,6 +86,7 @@ abstract sealed class Vc extends FrameSource permits OutboundVc, InboundVc {
         error = why;
         if (why != VcError.RANK_LEFT) {
             port.router.meters.count(Counter.VC_ERRORS);
+            port.onFault(peer);
         }
         unschedule();
         port.router.forget(this);

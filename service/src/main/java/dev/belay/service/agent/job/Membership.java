@@ -72,6 +72,12 @@ final class Membership {
         this.streams = continued != null && continued.streams();
         this.callBase = continued == null ? 0 : continued.callBase();
         this.port = job.tiers.plane().open(identity.incarnation(), claim.rank(), claim.ranks());
+        port.onFault(peer -> {
+            synchronized (job) {
+                brokenPeers.add(peer);
+                job.changed();
+            }
+        });
         job.route(identity.incarnation());
         if (continued != null && rejoined) {
             started = true;
