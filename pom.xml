@@ -12,7 +12,7 @@
 
   <groupId>dev.belay</groupId>
   <artifactId>belay-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.1.0</version>
   <packaging>pom</packaging>
   <name>Belay</name>
   <description>Checkpoint and restart for HPC and ML jobs</description>

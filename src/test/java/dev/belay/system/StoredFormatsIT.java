@@ -4,6 +4,7 @@ import static dev.belay.cli.api.Level.DURABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.belay.cli.api.Epoch;
+import dev.belay.cli.api.Token;
 import dev.belay.cli.api.Verification;
 import dev.belay.cli.local.Child;
 import dev.belay.cli.local.LocalCluster;
@@ -30,20 +31,23 @@ import org.junit.jupiter.params.provider.CsvSource;
  */
 class StoredFormatsIT {
     @ParameterizedTest
-    @CsvSource({"format-1, true", "format-1, false"})
-    void itOpensWithItsCatalogAndWithout(String fixture, boolean withCatalog) throws IOException {
-        try (LocalCluster cluster = Lab.cluster(fixture + "-" + withCatalog, "--memory", "64MB", "--belay.lease=2s")) {
-            Path source = Path.of("fixtures", fixture);
-            copy(source.resolve("store"), cluster.store());
-            if (withCatalog) {
+    @CsvSource({"format-1,,", "format-1, format-1,", "format-1, catalog-2, climate"})
+    void itOpensWithItsCatalogAndWithout(String fixture, String catalog, String tenant) throws IOException {
+        try (LocalCluster cluster = Lab.cluster(fixture + "-" + catalog, "--memory", "64MB", "--belay.lease=2s")) {
+            copy(Path.of("fixtures", fixture, "store"), cluster.store());
+            if (catalog != null) {
                 copy(
-                        source.resolve("catalog.db"),
+                        Path.of("fixtures", catalog, "catalog.db"),
                         Files.createDirectories(cluster.directory().resolve("head"))
                                 .resolve("catalog.db"));
             }
             Server node = cluster.startCoordinator("all");
             TestJob job = new TestJob(cluster, "old");
 
+            assertThat(cluster.api().tokens().stream()
+                            .filter(token -> token.kind().equals("tenant")))
+                    .extracting(Token::name)
+                    .containsExactlyElementsOf(Stream.ofNullable(tenant).toList());
             assertThat(cluster.api().epochs("old")).extracting(Epoch::step).containsExactly(20L, 10L);
             Ranks ranks = job.launch(node, node)
                     .protect("grid", 3001)
