@@ -100,7 +100,8 @@
           <runOrder>reversealphabetical</runOrder>
           <systemPropertyVariables>
             <belay.dist>${project.basedir}/../../target/belay</belay.dist>
-            <belay.fork>${surefire.forkNumber}</belay.fork>
+            <!-- Without the prefix, Maven takes this for a property of its own, which is empty. -->
+            <belay.fork>fork${surefire.forkNumber}</belay.fork>
             <belay.tarball>${tarball}</belay.tarball>
           </systemPropertyVariables>
         </configuration>

@@ -119,11 +119,13 @@ final class RunCommand implements Callable<Integer> {
             variables.put(spare ? "BELAY_SPARE" : "BELAY_FRESH", "1");
         }
         List<Spawned> programs = new ArrayList<>();
-        while (programs.size() < count) {
-            programs.add(Spawned.of(command, variables));
-        }
-        Signals.handle(true, number -> programs.forEach(program -> program.signal(number)));
-        return programs.stream()
+        Signals.Start<List<Spawned>> start = () -> {
+            while (programs.size() < count) {
+                programs.add(Spawned.of(command, variables));
+            }
+            return programs;
+        };
+        return Signals.passOn(start, true, number -> programs.forEach(program -> program.signal(number))).stream()
                 .mapToInt(program -> program.exit().join())
                 .max()
                 .orElseThrow();

@@ -38,14 +38,13 @@ public final class Lab implements AutoCloseable {
     private final LocalCluster cluster;
     private final Map<String, Server> nodes = new HashMap<>();
     private final List<String> options;
-    private Child coordinator;
     private int jobs;
 
     /** Starts a coordinator with these options of {@code belay server}, which its agents will get too. */
     public Lab(String name, String... options) {
         cluster = cluster(name, options);
         this.options = List.of(options);
-        coordinator = cluster.startCoordinator("coordinator").process();
+        cluster.startCoordinator("coordinator");
     }
 
     /** A cluster in which nothing has been started. */
@@ -102,7 +101,7 @@ public final class Lab implements AutoCloseable {
     public void withoutCoordinator(AutoCloseable meanwhile) throws Exception {
         Server old = cluster.coordinator();
         int port = URI.create(old.url()).getPort();
-        coordinator.kill();
+        old.process().kill();
         Files.delete(old.home().resolve("url"));
         meanwhile.close();
         var command = new ArrayList<Object>(List.of(
@@ -115,8 +114,8 @@ public final class Lab implements AutoCloseable {
                 "--store",
                 cluster.store()));
         command.addAll(options);
-        coordinator = cluster.start("head", Map.of("BELAY_HOME", old.home().toString()), command.toArray());
-        new Server("head", old.home(), coordinator).awaitReady();
+        Child started = cluster.start("head", Map.of("BELAY_HOME", old.home().toString()), command.toArray());
+        cluster.adoptCoordinator(new Server("head", old.home(), started));
     }
 
     public void signal(Child process, String name) {
@@ -135,7 +134,7 @@ public final class Lab implements AutoCloseable {
 
     /** The coordinator's present process. */
     public Child coordinator() {
-        return coordinator;
+        return cluster.coordinator().process();
     }
 
     /** For a time without the coordinator. */

@@ -66,8 +66,13 @@ public final class LocalCluster implements AutoCloseable {
 
     /** Starts the server of role {@code coordinator} or {@code all}, again if it was killed, and waits for it. */
     public Server startCoordinator(String role) {
-        coordinator = startServer(HEAD, role, Map.of(), List.of()).awaitReady();
-        return coordinator;
+        return adoptCoordinator(startServer(HEAD, role, Map.of(), List.of()));
+    }
+
+    /** Waits for a server that has been started, which is the coordinator from now on. */
+    public Server adoptCoordinator(Server started) {
+        coordinator = started;
+        return started.awaitReady();
     }
 
     /** Starts an agent and does not {@linkplain Server#awaitReady wait}, so that several can start at once. */

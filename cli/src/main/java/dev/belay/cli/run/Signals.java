@@ -39,12 +39,27 @@ public final class Signals {
         return number;
     }
 
+    public interface Start<T> {
+        T run() throws IOException;
+    }
+
     /**
-     * From now on they go to the handler, on a thread of their own, and no longer end this process.
+     * Starts a child. From then on the signals go to the handler, on a thread of their own, and no longer end this
+     * process. One that comes during the start waits for it, so that no child is left behind unwatched.
      *
      * @param sharesTerminal the child gets a terminal's Ctrl-C by itself, and must not get it twice
      */
-    public static void handle(boolean sharesTerminal, IntConsumer handler) {
+    public static synchronized <T> T passOn(Start<T> start, boolean sharesTerminal, IntConsumer handler)
+            throws IOException {
+        handle(sharesTerminal, number -> {
+            synchronized (Signals.class) {
+                handler.accept(number);
+            }
+        });
+        return start.run();
+    }
+
+    private static void handle(boolean sharesTerminal, IntConsumer handler) {
         // The JDK exports this class for want of a standard one, and javac's warning on its name cannot be turned off.
         try {
             Class<?> signal = Class.forName("sun.misc.Signal");

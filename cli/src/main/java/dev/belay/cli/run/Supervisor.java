@@ -36,8 +36,8 @@ public final class Supervisor {
                 if (outcome == Outcome.STOP) {
                     return Rank.EXIT_STOPPED;
                 }
-                CompletableFuture<Integer> exit = keeper.start();
-                Signals.handle(keeper instanceof FileKeeper, number -> keeper.signal(rank, number));
+                CompletableFuture<Integer> exit = Signals.passOn(
+                        keeper::start, keeper instanceof FileKeeper, number -> keeper.signal(rank, number));
                 boolean ended;
                 do {
                     // The last look comes after the end, since many programs save as they are told to end.
