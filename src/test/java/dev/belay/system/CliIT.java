@@ -10,6 +10,7 @@ import dev.belay.system.lab.Ranks;
 import dev.belay.system.lab.SystemTest;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -151,8 +152,8 @@ class CliIT extends SystemTest {
 
     @Test
     void theBenchmarkMeasuresEverything(@TempDir Path temporary) {
-        String output = belay(
-                0,
+        List<String> rows = List.of("save", "memory", "cold", "tenth", "stream", "partner", "idle");
+        Child bench = lab.belay(
                 "bench",
                 "checkpoint",
                 "--size",
@@ -166,10 +167,12 @@ class CliIT extends SystemTest {
                 "--dir",
                 temporary,
                 "--json");
+        // Each row starts servers of its own, so each gets a wait of its own.
+        rows.forEach(row -> bench.awaitLine("Measuring: " + row));
+        String output = finished(0, bench);
 
         JsonNode results = Api.JSON.readTree(output.substring(output.indexOf('{')));
-        assertThat(results.path("rows").propertyNames())
-                .containsExactly("save", "memory", "cold", "tenth", "stream", "partner", "idle");
+        assertThat(results.path("rows").propertyNames()).containsExactlyElementsOf(rows);
         assertThat(results.findValues("belay"))
                 .allSatisfy(figures -> assertThat(figures).isNotEmpty());
         assertThat(results.findValues("beside").stream().flatMap(JsonNode::valueStream))
