@@ -13,6 +13,7 @@ import dev.belay.system.lab.Postgres;
 import dev.belay.system.lab.Ranks;
 import dev.belay.system.lab.TestJob;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -28,19 +29,9 @@ class FailoverIT {
             int port = Lab.freePort();
             String url = "http://127.0.0.1:" + port;
             Path home = cluster.directory().resolve("standby");
-            Child standby = cluster.start(
-                    "standby",
-                    Map.of("BELAY_HOME", home.toString(), "BELAY_TOKEN", cluster.token()),
-                    cluster.distribution().launcher(),
-                    "server",
-                    "--role",
-                    "coordinator",
-                    "--port",
-                    port,
-                    "--store",
-                    cluster.store(),
-                    "--catalog",
-                    catalog);
+            Server second = lab.startCoordinator(
+                    "standby", home, port, Map.of("BELAY_TOKEN", cluster.token()), List.of("--catalog", catalog));
+            Child standby = second.process();
             Server a = lab.startNode("a", "--belay.coordinator=" + url);
             Server b = lab.startNode("b", "--belay.coordinator=" + url);
             TestJob job = lab.job("survivor");
@@ -53,7 +44,7 @@ class FailoverIT {
 
             long start = System.nanoTime();
             lab.signal(lab.coordinator(), signal);
-            new Server("standby", home, standby).awaitReady();
+            second.awaitReady();
             System.out.printf(
                     "After SIG%s the standby answered in %d ms%n", signal, (System.nanoTime() - start) / 1_000_000);
             Epoch after = api.await(api.checkpoint(job.name()), Level.DURABLE, Lab.PATIENCE);

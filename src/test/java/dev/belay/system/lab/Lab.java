@@ -104,6 +104,12 @@ public final class Lab implements AutoCloseable {
         old.process().kill();
         Files.delete(old.home().resolve("url"));
         meanwhile.close();
+        cluster.adoptCoordinator(startCoordinator("head", old.home(), port, Map.of(), options));
+    }
+
+    /** Starts a coordinator of this lab's store on a given port, and does not wait for it. */
+    public Server startCoordinator(
+            String name, Path home, int port, Map<String, String> variables, List<String> ownOptions) {
         var command = new ArrayList<Object>(List.of(
                 cluster.distribution().launcher(),
                 "server",
@@ -113,9 +119,10 @@ public final class Lab implements AutoCloseable {
                 port,
                 "--store",
                 cluster.store()));
-        command.addAll(options);
-        Child started = cluster.start("head", Map.of("BELAY_HOME", old.home().toString()), command.toArray());
-        cluster.adoptCoordinator(new Server("head", old.home(), started));
+        command.addAll(ownOptions);
+        var environment = new HashMap<>(variables);
+        environment.put("BELAY_HOME", home.toString());
+        return new Server(name, home, cluster.start(name, environment, command.toArray()));
     }
 
     public void signal(Child process, String name) {
